@@ -1,0 +1,1 @@
+# No dashboard. The run's folder still holds its curves and report.

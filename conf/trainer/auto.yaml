@@ -1,0 +1,10 @@
+# A CUDA GPU if there is one, or else the CPU.
+_target_: pytorch_lightning.Trainer
+accelerator: auto
+devices: 1
+max_epochs: 1
+log_every_n_steps: 10
+num_sanity_val_steps: 0
+enable_model_summary: false
+enable_progress_bar: true
+deterministic: warn

@@ -1,0 +1,1 @@
+"""The data that experiments train and test on."""

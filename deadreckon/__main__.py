@@ -1,0 +1,5 @@
+"""`python -m deadreckon`."""
+
+from deadreckon.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,88 @@
+"""The one cache, for recordings, prepared scans and trained models."""
+
+import ast
+import functools
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from filelock import FileLock
+
+from deadreckon.atomic import staged
+
+_PACKAGE = Path(__file__).parent
+# The framework's folders lie beside the package in a checkout, and inside it in a wheel.
+_SOURCE_ROOTS = (_PACKAGE / "_experiments", _PACKAGE.parent)
+_OWN_PACKAGES = ("deadreckon", "lightning_modules", "datamodules", "callbacks")
+
+
+class Cache:
+    """Folders named by a hash of all that shaped them. With `force`, each is built anew, once."""
+
+    def __init__(self, root: str | Path | None = None, force: bool = False) -> None:
+        self.root = Path(root or os.environ.get("DEADRECKON_CACHE") or platformdirs.user_cache_dir("deadreckon"))
+        self._force = force
+        self._rebuilt: set[Path] = set()
+
+    def entry(self, kind: str, settings: Mapping[str, Any], code: Iterable[str], build: Callable[[Path], None]) -> Path:
+        """The folder for these JSON `settings` and the modules named in `code`; `build` fills it if it is absent.
+
+        Processes that ask together build it once, and an interrupted build is never taken for a whole one.
+        """
+        folder = self.root.expanduser() / kind / digest({"settings": settings, "code": code_version(*code)})
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.is_dir() or (self._force and folder not in self._rebuilt):
+                for abandoned in folder.parent.glob(f".{folder.name}.*"):
+                    shutil.rmtree(abandoned)
+                with staged(folder) as draft:
+                    draft.mkdir()
+                    build(draft)
+                self._rebuilt.add(folder)
+        return folder
+
+
+def digest(value: Any) -> str:
+    """A short, stable hash of a JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def fingerprint_files(paths: Iterable[Path]) -> str:
+    """Changes when any of the files is renamed, resized or rewritten; reads none of them."""
+    return digest([(str(path.resolve()), (status := path.stat()).st_size, status.st_mtime_ns) for path in paths])
+
+
+@functools.cache
+def code_version(*modules: str) -> str:
+    """A hash of these modules' source and that of every module of ours which they import, however indirectly."""
+    sources: dict[str, str | None] = {}
+    waiting = list(modules)
+    while waiting:
+        module = waiting.pop()
+        if module not in sources:
+            sources[module], imported = _read_module(module)
+            waiting += imported
+    return digest({module: source for module, source in sources.items() if source is not None})
+
+
+@functools.cache
+def _read_module(module: str) -> tuple[str | None, list[str]]:
+    """Its source and the names that it imports; (None, []) if the name is no module of ours."""
+    parts = module.split(".")
+    stems = [root.joinpath(*parts) for root in _SOURCE_ROOTS if parts[0] in _OWN_PACKAGES]
+    files = [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file()]
+    if not files:
+        return None, []
+    source = files[0].read_text(encoding="utf-8")
+    imported = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            imported += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            imported += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    return source, imported

@@ -1,0 +1,1 @@
+"""LiDAR odometry: where a vehicle is, from its scans."""

@@ -1,0 +1,1 @@
+"""Latency compensation: where an opponent is now, from late updates."""

@@ -1,0 +1,1 @@
+"""One LightningModule a method: its loss, its steps and its optimiser."""

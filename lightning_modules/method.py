@@ -1,0 +1,38 @@
+"""What `train.py` asks of every method."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import pytorch_lightning as pl
+
+from deadreckon.errors import InputError
+from deadreckon.model_folder import StoredModel
+
+CHECKPOINT_VERSION = 1
+
+
+class Method(pl.LightningModule, ABC):
+    """A LightningModule that can be stored as a `model/` folder, and that leaves its test figures in `results`."""
+
+    learns: ClassVar[bool] = True
+    """If not, it is never fitted."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.results: dict[str, float | str | None] = {}
+        """Becomes `metrics.json`. `data` and `budget` are in it before the test starts."""
+
+    @abstractmethod
+    def export(self) -> StoredModel:
+        """All that the library needs to run this method."""
+
+    def restore(self, stored: StoredModel) -> None:
+        """Take on what `export` gave. It comes before every test, so that the test judges what was stored."""
+        raise NotImplementedError(f"{type(self).__name__} learns, so it must define restore")
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["format_version"] = CHECKPOINT_VERSION
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if checkpoint.get("format_version") != CHECKPOINT_VERSION:
+            raise InputError(f"{self.trainer.ckpt_path}: not a deadreckon checkpoint of version {CHECKPOINT_VERSION}")
