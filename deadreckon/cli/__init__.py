@@ -10,6 +10,7 @@ from deadreckon.errors import DeadreckonError
 COMMANDS = {
     "odometry": "turn LiDAR scans into a trajectory",
     "score": "measure a trajectory's drift against the truth",
+    "ground": "label the ground in a scan",
     "view": "show scans, map and path in a window",
     "report": "turn runs or a sweep into one page",
     "train": "run an experiment, as train.py does",
