@@ -1,4 +1,4 @@
-"""The one entry to every experiment: compose, fit, test, report. For example `python train.py +experiment=kitti_odo`."""
+"""The one entry to every experiment: compose, fit, test, report. Try `python train.py +experiment=kitti_odo`."""
 
 import json
 import logging
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import hydra
 import pytorch_lightning as pl
+import torch
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
@@ -23,6 +24,10 @@ from lightning_modules.fitting import fit_or_reuse
 
 RUN_FORMAT_VERSION = 1
 log = logging.getLogger("train")
+
+OmegaConf.register_new_resolver("if", lambda condition, then, otherwise: then if condition else otherwise)
+# Lightning's own "auto" would also take Apple's GPU, which has no float64.
+OmegaConf.register_new_resolver("cuda_or_cpu", lambda: "cuda" if torch.cuda.is_available() else "cpu")
 
 
 def run_experiment(cfg: DictConfig, run: Path) -> None:

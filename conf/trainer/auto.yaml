@@ -1,6 +1,6 @@
 # A CUDA GPU if there is one, or else the CPU.
 _target_: pytorch_lightning.Trainer
-accelerator: auto
+accelerator: ${cuda_or_cpu:}
 devices: 1
 max_epochs: 1
 log_every_n_steps: 10
