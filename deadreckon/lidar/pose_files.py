@@ -1,0 +1,141 @@
+"""Text files of poses (KITTI's and TUM's), of scan times and of calibration."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from deadreckon.atomic import staged
+from deadreckon.errors import InputError
+from deadreckon.lidar.poses import make_poses
+from deadreckon.text_table import Table, line_numbers, read_lines, read_table
+
+_ROTATION_TOLERANCE = 0.02  # Lets through poses that were written with two or three decimals.
+_TUM_NAMES = [
+    re.compile(pattern)
+    for pattern in (
+        r"t|.*(time|stamp).*",
+        *(rf"([tp]_?|p_\w+_|.*pos(ition)?[._ ]?)?{axis}( ?[\[(].*)?" for axis in "xyz"),
+        *(rf"(q_?|q_\w+_|.*(quat|quaternion|orientation|rot|rotation)[._ ]?){axis}( ?[\[(].*)?" for axis in "xyzw"),
+    )
+]
+
+
+@dataclass(frozen=True)
+class PoseFile:
+    """(N, 4, 4) poses in order, with the (N,) frame numbers or the (N,) seconds that the file gave them, if any."""
+
+    path: Path
+    poses: np.ndarray
+    frames: np.ndarray | None = None
+    times: np.ndarray | None = None
+
+
+def read_poses(path: str | Path) -> PoseFile:
+    """KITTI's 12 columns, 13 with the frame number or time first, or TUM's `time x y z qx qy qz qw`."""
+    table = read_table(path)
+    columns = _named_tum_columns(table) or [column for column in range(table.width) if table.holds_values(column)]
+    if len(columns) == 12:
+        return PoseFile(table.path, _matrix_poses(table, columns))
+    if len(columns) not in (8, 13):
+        raise InputError(
+            f"{table.path}: it has {len(columns)} columns of numbers, but a pose file has 12 (KITTI), "
+            "13 (the frame number, then KITTI's 12) or 8 (TUM: time x y z qx qy qz qw)"
+        )
+    poses = (_quaternion_poses if len(columns) == 8 else _matrix_poses)(table, columns[1:])
+    stamps = table.seconds(columns[0])
+    order = np.argsort(stamps, kind="stable")
+    if len(repeats := np.flatnonzero(np.diff(stamps[order]) == 0)):
+        earlier, later = order[repeats[0] : repeats[0] + 2]
+        raise table.error(later, f"it has the same time or frame number as line {table.lines[earlier]}")
+    if len(columns) == 13 and (stamps % 1 == 0).all() and unix_seconds(stamps[0]) is None:
+        return PoseFile(table.path, poses[order], frames=stamps[order].astype(np.int64))
+    return PoseFile(table.path, poses[order], times=_in_seconds(stamps[order]))
+
+
+def write_kitti(path: Path, poses: np.ndarray) -> None:
+    with staged(path) as draft:
+        np.savetxt(draft, poses[:, :3].reshape(-1, 12), fmt="%.9e")
+
+
+def write_tum(path: Path, poses: np.ndarray, times: np.ndarray) -> None:
+    from scipy.spatial.transform import Rotation
+
+    quaternions = Rotation.from_matrix(poses[:, :3, :3]).as_quat(canonical=True)
+    with staged(path) as draft:
+        np.savetxt(draft, np.column_stack([times, poses[:, :3, 3], quaternions]), fmt=["%.6f"] * 4 + ["%.9f"] * 4)
+
+
+def read_times(path: Path) -> np.ndarray:
+    """(N,) increasing seconds, from one number or date a line."""
+    table = read_table(path, separators=(";", "\t", " "))  # In a single column, a comma can only be a decimal mark.
+    if table.width != 1:
+        raise table.error(0, f"it has {table.width} columns, but a file of times has one")
+    times = table.seconds(0)
+    if len(backward := np.flatnonzero(np.diff(times) <= 0)):
+        raise table.error(backward[0] + 1, "its time is not later than the one before")
+    return _in_seconds(times)
+
+
+def read_calibration(path: Path) -> np.ndarray:
+    """(4, 4) `camera_from_lidar`: KITTI's `Tr:` line, its `R:` and `T:` lines, or a bare 3×4 or 4×4 matrix."""
+    entries: dict[str, list[float]] = {}
+    for _, line in read_lines(path):
+        key, values = re.split(r"(?<=[:=\s,;])|$", line.replace('"', "").strip(), maxsplit=1)
+        if not key[:1].isalpha():
+            key, values = "", line
+        if not line.lstrip().startswith("#"):
+            entries.setdefault(key.lower().rstrip(":=,; \t"), []).extend(line_numbers(values.lstrip(":= ")))
+
+    rotation, translation = entries.get("r", []), entries.get("t", [])
+    matrix = entries.get("tr") or entries.get("tr_velo_to_cam") or entries.get("", [])
+    if len(rotation) == 9 and len(translation) == 3:
+        rows = np.column_stack([np.reshape(rotation, (3, 3)), translation])
+    elif len(matrix) == 12 or matrix[12:] == [0, 0, 0, 1]:
+        rows = np.reshape(matrix[:12], (3, 4))
+    else:
+        raise InputError(
+            f"{path}: it has no 'Tr:' line of 12 numbers, the transform from LiDAR to camera "
+            "(KITTI's is in data_odometry_calib.zip), and is no 3×4 or 4×4 matrix"
+        )
+    if not (np.isfinite(rows).all() and _are_rotations(rows[:, :3])):
+        raise InputError(f"{path}: its transform is not a rotation and a translation")
+    return make_poses(rows[:, :3], rows[:, 3])
+
+
+def unix_seconds(stamp: float) -> float | None:
+    """A Unix time of 2001 to 2096 in s, ms, µs or ns, as seconds; None if it is no such time in any of them."""
+    return next((stamp / unit for unit in (1, 1e3, 1e6, 1e9) if 1e9 <= stamp / unit < 4e9), None)
+
+
+def _in_seconds(stamps: np.ndarray) -> np.ndarray:
+    first = unix_seconds(stamps[0])
+    return stamps if first is None else stamps / round(stamps[0] / first)
+
+
+def _named_tum_columns(table: Table) -> list[int]:
+    """TUM's eight columns by their names, since other tools write w first; empty unless the header has them all."""
+    matches = [[index for index, name in enumerate(table.names) if wanted.fullmatch(name)] for wanted in _TUM_NAMES]
+    return [found[0] for found in matches] if all(matches) else []
+
+
+def _matrix_poses(table: Table, columns: list[int]) -> np.ndarray:
+    rows = np.column_stack([table.numbers(column) for column in columns]).reshape(-1, 3, 4)
+    if len(wrong := np.flatnonzero(~_are_rotations(rows[..., :3]))):
+        raise table.error(wrong[0], "its last 12 numbers are not a 3×4 pose, row by row: they hold no rotation")
+    return make_poses(rows[..., :3], rows[..., 3])
+
+
+def _quaternion_poses(table: Table, columns: list[int]) -> np.ndarray:
+    from scipy.spatial.transform import Rotation
+
+    positions, quaternions = np.split(np.column_stack([table.numbers(column) for column in columns]), [3], axis=1)
+    if len(wrong := np.flatnonzero(np.abs(np.linalg.norm(quaternions, axis=1) - 1) > _ROTATION_TOLERANCE)):
+        raise table.error(wrong[0], "it is not 'time x y z qx qy qz qw': the quaternion's length is not 1")
+    return make_poses(Rotation.from_quat(quaternions).as_matrix(), positions)
+
+
+def _are_rotations(matrices: np.ndarray) -> np.ndarray:
+    deviations = np.abs(matrices @ np.swapaxes(matrices, -1, -2) - np.eye(3)).max(axis=(-2, -1))
+    return (deviations < _ROTATION_TOLERANCE) & (np.linalg.det(matrices) > 0)

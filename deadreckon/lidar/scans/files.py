@@ -1,0 +1,77 @@
+"""One scan from one file: .bin, PCD or PLY."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from deadreckon.errors import InputError
+from deadreckon.lidar.pose_files import unix_seconds
+from deadreckon.lidar.scans.packed_floats import read_packed_floats, usual_width
+from deadreckon.lidar.scans.scan import Scan, check_point_count, since_earliest, split_fields
+
+SCAN_SUFFIXES = (".bin", ".pcd", ".ply")
+
+
+def read_scan(path: str | Path) -> Scan:
+    return next(read_scans([Path(path)]))
+
+
+def read_scans(files: Sequence[Path], times: np.ndarray | None = None) -> Iterator[Scan]:
+    """Files of one recording, in turn. Without `times`, a scan's time comes from its points', if those are dates."""
+    width = None
+    for index, path in enumerate(files):
+        if path.suffix.lower() == ".bin":
+            # A nearly empty scan cannot show its width, so the one before is the best guess.
+            scan = Scan(read_packed_floats(path, width or usual_width(path)), name=path.name)
+            width = scan.points.shape[1]
+        else:
+            scan = _read_described(path)
+        yield scan if times is None else replace(scan, time=float(times[index]))
+
+
+def _read_described(path: Path) -> Scan:
+    """A file whose header names its fields and promises a number of points."""
+    if path.suffix.lower() not in SCAN_SUFFIXES:
+        raise InputError(f"{path}: a scan file must end in {', '.join(SCAN_SUFFIXES)}")
+    kind = path.suffix[1:].upper()
+    count_line, read_fields = {"PCD": (rb"POINTS", _pcd_fields), "PLY": (rb"element\s+vertex", _ply_fields)}[kind]
+    with path.open("rb") as file:
+        header = re.search(rb"^" + count_line + rb"\s+(\d{1,18})", file.read(65_536), re.MULTILINE)
+    if header is None:
+        raise InputError(f"{path}: it is not a {kind} file: no header gives its number of points")
+    promised = int(header[1])
+    check_point_count(promised, path)
+    if not promised:
+        return Scan(np.empty((0, 3), np.float32), name=path.name)
+
+    try:
+        fields = read_fields(path)
+    except Exception as error:  # On damaged input, these libraries raise whatever their parsing runs into.
+        raise InputError(f"{path}: it is cut short or is not a valid {kind} file ({_first_line(error)})") from error
+    points, times = split_fields(fields, path)
+    if len(points) != promised:
+        raise InputError(f"{path}: it is cut short or damaged: it has {len(points):,} of {promised:,} points")
+    time = None if times is None else unix_seconds(float(np.median(times)))
+    return Scan(points, time, since_earliest(times), path.name)
+
+
+def _pcd_fields(path: Path) -> Mapping[str, np.ndarray]:
+    from pypcd4 import PointCloud
+
+    records = PointCloud.from_path(path).pc_data
+    return {name: records[name] for name in records.dtype.names or ()}
+
+
+def _ply_fields(path: Path) -> Mapping[str, np.ndarray]:
+    from trimesh.exchange.ply import load_ply
+
+    with path.open("rb") as file:
+        vertices = load_ply(file, fix_texture=False, skip_materials=True)["metadata"]["_ply_raw"]["vertex"]
+    return {name: np.asarray(vertices["data"][name], dtype=kind) for name, kind in vertices["properties"].items()}
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0][:200] or type(error).__name__
