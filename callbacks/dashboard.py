@@ -6,9 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from hydra.utils import instantiate
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from omegaconf import DictConfig, OmegaConf
-from pytorch_lightning.loggers import Logger
+from pytorch_lightning import Trainer
+from pytorch_lightning.loggers import Logger, WandbLogger
 
 
 @contextmanager
@@ -31,3 +35,12 @@ def dashboard(cfg: DictConfig, run: Path, results: Mapping[str, Any]) -> Iterato
     finally:
         logger.experiment.summary.update(dict(results))
         logger.experiment.finish(exit_code=exit_code)
+
+
+def log_figures(trainer: Trainer, figures: Mapping[str, Figure]) -> None:
+    for logger in trainer.loggers:
+        if isinstance(logger, WandbLogger):
+            for name, figure in figures.items():
+                canvas = FigureCanvasAgg(figure)
+                canvas.draw()
+                logger.log_image(name, [np.asarray(canvas.buffer_rgba())])

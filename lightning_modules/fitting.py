@@ -24,6 +24,7 @@ def fit_or_reuse(cfg: DictConfig, trainer: pl.Trainer, method: Method, data: Dat
     """Leave `model/` in the run's folder, with the checkpoints and curves of its training if the method learns."""
     run = Path(trainer.default_root_dir)
     if not method.learns:
+        method.tune(data)
         save_model(run / "model", replace(method.export(), provenance={"budget": "not trained"}))
         return
 

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import pytorch_lightning as pl
 
+from datamodules.source import DataSource
 from deadreckon.errors import InputError
 from deadreckon.model_folder import StoredModel
 
@@ -25,6 +26,9 @@ class Method(pl.LightningModule, ABC):
     @abstractmethod
     def export(self) -> StoredModel:
         """All that the library needs to run this method."""
+
+    def tune(self, data: DataSource) -> None:
+        """For a method that does not learn: pick its settings on the validation data, before it is stored."""
 
     def restore(self, stored: StoredModel) -> None:
         """Take on what `export` gave. It comes before every test, so that the test judges what was stored."""

@@ -1,0 +1,4 @@
+# @package model.network
+# Without ground segmentation.
+sampling:
+  ground: keep

@@ -1,0 +1,3 @@
+# @package model.network
+# Mean pooling in place of the mask.
+mask: false

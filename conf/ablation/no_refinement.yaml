@@ -1,0 +1,3 @@
+# @package model.network
+# The first pose alone.
+refinement: false

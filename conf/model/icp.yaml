@@ -1,0 +1,2 @@
+_target_: lightning_modules.odometry.ClassicOdometry
+method: icp

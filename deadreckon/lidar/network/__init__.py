@@ -1,0 +1,1 @@
+"""The odometry networks, and the code that makes their input."""

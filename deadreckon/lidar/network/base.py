@@ -1,0 +1,37 @@
+"""What the two odometry networks have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from torch import Tensor, nn
+
+from deadreckon.errors import InputError
+from deadreckon.lidar.network.clouds import Clouds
+from deadreckon.lidar.network.motion import Motion
+from deadreckon.lidar.network.pyramid import Pyramid
+from deadreckon.lidar.network.sampling import Sampling
+
+
+class Estimate(NamedTuple):
+    motions: list[Motion]
+    """Coarse to fine: the last is the answer."""
+    weights: Tensor
+    """(B, N): how much the mask let each of the first scan's leading N points count in the answer."""
+
+
+class OdometryNetwork(nn.Module, ABC):
+    """`pyramid` describes a scan, once. `relate` finds the motion between two scans so described."""
+
+    def __init__(self, sampling: Mapping[str, Any], pyramid: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.sampling = Sampling(**sampling)
+        self.pyramid = Pyramid(**pyramid)
+        if len(self.pyramid.points) < 3 or self.pyramid.points[0] > self.sampling.points:
+            raise InputError("the pyramid needs at least three levels, none with more points than are sampled")
+
+    @abstractmethod
+    def relate(self, first: list[Clouds], second: list[Clouds], guess: Motion) -> Estimate: ...
+
+    def forward(self, first: Clouds, second: Clouds, guess: Motion) -> Estimate:
+        return self.relate(self.pyramid(first), self.pyramid(second), guess)

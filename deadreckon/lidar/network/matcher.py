@@ -1,0 +1,51 @@
+"""A trained network, as `Odometry` runs it."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from deadreckon.errors import InputError
+from deadreckon.lidar.network.base import Estimate, OdometryNetwork
+from deadreckon.lidar.network.clouds import Clouds, stack_clouds
+from deadreckon.lidar.network.motion import Motion
+from deadreckon.lidar.network.sampling import FEWEST_POINTS
+from deadreckon.lidar.network.stored import KIND, build_network, load_weights, model_path
+from deadreckon.model_folder import load_model
+
+
+class NetworkMatcher:
+    """A frame is a scan's pyramid, so that along a drive each is computed once."""
+
+    def __init__(self, network: OdometryNetwork) -> None:
+        self.network = network.eval()
+        self._device = next(network.parameters()).device
+
+    @staticmethod
+    def load(method: str | Path) -> "NetworkMatcher":
+        folder = model_path(method)
+        stored = load_model(folder, KIND)
+        try:
+            with torch.random.fork_rng(
+                devices=[]
+            ):  # Building draws weights; the caller's random numbers stay as they were.
+                network = build_network(stored.settings)
+            load_weights(network, stored)
+        except InputError as error:
+            raise InputError(f"{folder}: {error}") from error
+        return NetworkMatcher(network.to("cuda" if torch.cuda.is_available() else "cpu"))
+
+    @torch.inference_mode()
+    def prepare(self, points: np.ndarray) -> list[Clouds] | None:
+        sample = self.network.sampling(points)
+        if len(sample) < FEWEST_POINTS:
+            return None
+        return self.network.pyramid(stack_clouds([sample], self.network.sampling.points).to(self._device))
+
+    @torch.inference_mode()
+    def estimate(self, previous: list[Clouds], current: list[Clouds], guess: np.ndarray) -> Estimate:
+        current_from_previous = torch.from_numpy(np.linalg.inv(guess))[None].to(self._device)
+        return self.network.relate(previous, current, Motion.from_matrix(current_from_previous))
+
+    def match(self, previous: list[Clouds], current: list[Clouds], guess: np.ndarray) -> np.ndarray | None:
+        return np.linalg.inv(self.estimate(previous, current, guess).motions[-1].matrix()[0].cpu().numpy())
