@@ -45,6 +45,8 @@ def run_experiment(cfg: DictConfig, run: Path) -> None:
     data = instantiate(cfg.data, _convert_="all", _partial_=True)(cache=cache)
     method = instantiate(cfg.model, _convert_="all")
     callbacks = [instantiate(callback, _convert_="all") for callback in cfg.callbacks.values() if callback]
+    if not cfg.trainer.enable_progress_bar:
+        callbacks = [callback for callback in callbacks if not isinstance(callback, pl.callbacks.ProgressBar)]
     write_text(run / "config.yaml", config)
 
     with dashboard(cfg, run, method.results) as loggers:

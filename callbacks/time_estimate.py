@@ -47,7 +47,7 @@ class TimeEstimate(pl.Callback):
         epoch_s = pair_s * (data.pairs_per_epoch() + _VALIDATION_SHARE * scans["val"]) / trainer.world_size
         training_s, testing_s = epoch_s * (trainer.max_epochs or 0), (scan_s + pair_s / 2) * scans["test"]
         log.info(
-            "Estimated time on %s: %s, of which %s for %d epochs and %s to prepare scans, unless they are in the cache.",
+            "Estimated time on %s: %s, of which %s for %d epochs and %s to prepare scans, if they are not cached.",
             method.device.type,
             *map(tqdm.format_interval, (preparing_s + training_s + testing_s, training_s)),
             trainer.max_epochs,

@@ -25,9 +25,10 @@ class Clouds(NamedTuple):
 
 
 def stack_clouds(samples: Sequence[np.ndarray], points: int) -> Clouds:
-    """Batch what `Sampling` gave. The one feature is the ground flag."""
+    """Batch what `Sampling` gave. The one feature is 1 for ground and -1 for the rest."""
     rows = torch.from_numpy(np.stack([np.resize(sample, (points, 4)) for sample in samples]))
-    return Clouds(rows[..., :3].contiguous(), rows[..., 3:], torch.tensor([len(sample) for sample in samples]))
+    counts = torch.tensor([len(sample) for sample in samples])
+    return Clouds(rows[..., :3].contiguous(), 2 * rows[..., 3:] - 1, counts)
 
 
 def for_each_cloud(work: Callable[[int], None], clouds: int) -> None:
