@@ -133,6 +133,11 @@ def line_numbers(text: str) -> list[float]:
     return [_float_or_nan(cell.replace(",", ".")) for cell in cells if cell]
 
 
+def as_text_cell(text: str) -> str:
+    """Users' text for a CSV that we write, so that a spreadsheet does not run it as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
 def _find_header(path: Path, texts: list[str], required: Sequence[str]) -> tuple[str, list[str], int]:
     """The separator, the names and the index of the first row of data."""
     missing = list(required)

@@ -1,6 +1,6 @@
 """The one scorer of trajectories: the KITTI metric, short drift and the absolute error."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +51,18 @@ def drift_scores(*drives: Drive | tuple[np.ndarray, np.ndarray]) -> dict[str, fl
     offsets = np.concatenate([drive.estimate[:, :3, 3] - _truth_of(drive)[:, :3, 3] for drive in pooled])
     scores["ate"] = float(np.sqrt(np.square(offsets).sum(axis=1).mean()))
     return scores
+
+
+def describe_scores(scores: Mapping[str, float | None]) -> str:
+    """`drift_scores` as lines of text."""
+    lines = []
+    for title, suffix, metric in (("KITTI metric", "rel", KITTI), ("short drift", "short", SHORT)):
+        translation, rotation = scores[f"t_{suffix}"], scores[f"r_{suffix}"]
+        if translation is None:
+            lines.append(f"{title:16}none: the drive is under {metric.lengths_m[0]} m")
+        else:
+            lines.append(f"{title:16}{translation:.4f} %, {rotation:.4f} deg/100 m")
+    return "\n".join([*lines, f"absolute error  {scores['ate']:.3f} m"])
 
 
 def segment_errors(drives: Iterable[Drive], metric: Metric) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -80,7 +80,7 @@ def _choose_topic(path: Path, parts: list[_Part], wanted: str | None) -> str:
     return matches[0]
 
 
-def _read(parts: list[_Part], topic: str, damage: InputError | None) -> Iterator[Scan]:
+def _read(parts: list[_Part], topic: str, damage: InputError | None) -> Generator[Scan, None, None]:
     time, previously_received = -np.inf, -np.inf
     for path, number, received, message in _messages(parts, topic):
         name = f"{path.name} message {number}"

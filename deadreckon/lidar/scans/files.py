@@ -1,7 +1,7 @@
 """One scan from one file: .bin, PCD or PLY."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ def read_scan(path: str | Path) -> Scan:
     return next(read_scans([Path(path)]))
 
 
-def read_scans(files: Sequence[Path], times: np.ndarray | None = None) -> Iterator[Scan]:
+def read_scans(files: Sequence[Path], times: np.ndarray | None = None) -> Generator[Scan, None, None]:
     """Files of one recording, in turn. Without `times`, a scan's time comes from its points', if those are dates."""
     width = None
     for index, path in enumerate(files):

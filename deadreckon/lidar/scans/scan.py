@@ -1,6 +1,6 @@
 """What every reader gives."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,7 +31,7 @@ class ScanSource:
     layout: str
     """What it was taken for, in words."""
     length: int
-    read: Callable[[], Iterator[Scan]]
+    read: Callable[[], Generator[Scan, None, None]]
     sensor: str | None = None
     """The preset that the layout implies."""
     camera_from_lidar: np.ndarray | None = None
