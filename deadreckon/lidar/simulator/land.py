@@ -12,7 +12,7 @@ from deadreckon.lidar.simulator.shapes import Mesh, merge, sheet
 from deadreckon.lidar.simulator.spec import DriveSpec
 
 _USES = {
-    "town": {"terrace": 3, "houses": 4, "park": 1.5, "car_park": 1, "sheds": 1, "wood": 0.5, "field": 0.3},
+    "town": {"terrace": 2.5, "houses": 5, "park": 1, "car_park": 0.8, "sheds": 0.7, "wood": 0.8, "field": 0.2},
     "country": {"field": 4, "wood": 3, "park": 2, "houses": 1, "sheds": 0.5},
     "highway": {"field": 4, "wood": 4, "park": 2, "sheds": 0.7},
 }
@@ -59,7 +59,7 @@ class Land:
 
         lowered = np.where(varying(8) > 1.1, 0.25, 1) * (self.cover != Material.ASPHALT)
         self.kerb_m = lowered * (rng.uniform(0.06, 0.17) if town else rng.uniform(-0.04, 0.05))
-        self.pavement_m = np.clip(rng.uniform(1.2, 3) + 0.6 * varying(60), 0.5, 5) if town else 0.3 + 0 * wild
+        self.pavement_m = np.clip(rng.uniform(1, 2.6) + 0.6 * varying(60), 0.5, 5) if town else 0.3 + 0 * wild
         self._bank_m = wild * varying(60 if town else 130) * (rng.uniform(0.1, 0.8) if town else rng.uniform(0.3, 2.5))
         self._bank_width_m = 3 + np.abs(self._bank_m) * rng.uniform(2, 4)
         self._ditch_m = wild * np.clip(varying(90), 0, 1.2) * (0.05 if town else 0.5)

@@ -10,6 +10,7 @@ from deadreckon.lidar.simulator.road import Road
 from deadreckon.lidar.simulator.spec import SWEEP_S, DriveSpec
 
 _SPARE_STEPS = 30  # Driven before the first scan and after the last, so that filters have settled.
+_SMOOTHING_STEPS = 8
 _BRAKING_MPS2 = 1.5
 _STOP_EVERY_M = {"town": 600.0, "country": 4000.0, "highway": np.inf}
 _SENSOR_AHEAD_OF_AXLE_M = 0.8
@@ -34,7 +35,7 @@ class Motion:
         climb = (track(along + 2.7)[:, 2] - axle[:, 2]) / 2.7
         lean = (road.surface(along, np.array(0.8)) - road.surface(along, np.array(-0.8))) / 1.6
 
-        shake = rng.uniform(0.6, 1.4) * np.sqrt(np.minimum(speed, 10) / 10) * np.exp(0.4 * wander(rng, self.times, 3))
+        shake = rng.uniform(0.8, 1.9) * np.sqrt(np.minimum(speed, 10) / 10) * np.exp(0.4 * wander(rng, self.times, 3))
         roll = lean + 0.006 * speed**2 * road.sample(road.curvature, along) + 0.0022 * _sway(rng, shake, 1.1, 0.62)
         pitch = -climb - 0.004 * np.gradient(speed, SWEEP_S) + 0.0021 * _sway(rng, shake, 1.5, 0.75)
         ahead = _SENSOR_AHEAD_OF_AXLE_M - sensor_height_m * climb
@@ -63,8 +64,9 @@ def _speeds(spec: DriveSpec, road: Road, rng: np.random.Generator) -> np.ndarray
     run_up = 2 * _BRAKING_MPS2 * road.along
     limit = np.sqrt(np.maximum(np.minimum.accumulate((limit**2 + run_up)[::-1])[::-1] - run_up, 0))
 
-    at = road.start_m
-    speed = limit[int(at)] if spec.start_speed_mps is None else spec.start_speed_mps
+    speed = limit[int(road.start_m) :][:30].min() if spec.start_speed_mps is None else spec.start_speed_mps
+    # The first speed is held for as long as the smoothing reaches, so the first scan has exactly that speed.
+    at = road.start_m + speed * _SMOOTHING_STEPS * SWEEP_S
     speeds = [speed]
     pull_mps2 = rng.uniform(0.9, 2.0)
     while len(speeds) < spec.scans + _SPARE_STEPS:
@@ -74,9 +76,8 @@ def _speeds(spec: DriveSpec, road: Road, rng: np.random.Generator) -> np.ndarray
         speed += min(max(limit[int(at)] - speed, -3 * SWEEP_S), pull_mps2 * SWEEP_S)
         at += speed * SWEEP_S
         speeds.append(speed)
-    # The first speed is held for as long as the filter reaches, so the first scan has exactly that speed.
-    held = np.concatenate([np.full(_SPARE_STEPS + 8, speeds[0]), speeds])
-    return gaussian_filter1d(held, 3, mode="nearest", radius=8)[: spec.scans + 2 * _SPARE_STEPS]
+    held = np.concatenate([np.full(_SPARE_STEPS + _SMOOTHING_STEPS, speeds[0]), speeds])
+    return gaussian_filter1d(held, 3, mode="nearest", radius=_SMOOTHING_STEPS)[: spec.scans + 2 * _SPARE_STEPS]
 
 
 def _sway(rng: np.random.Generator, shake: np.ndarray, frequency_hz: float, decay: float) -> np.ndarray:

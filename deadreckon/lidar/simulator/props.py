@@ -16,7 +16,8 @@ def trees(site: Site, along: np.ndarray, back: np.ndarray, lowest_branch_m: floa
     rng, count = site.rng, len(along)
     width = rng.uniform(2.5, 8, count)
     height = width * rng.uniform(0.8, 1.7, count)
-    stem = lowest_branch_m + rng.uniform(0, 2, count)
+    overhangs_road = width / 2 > back
+    stem = np.where(overhangs_road, 2.3, lowest_branch_m) + rng.uniform(0, 2, count)
     girth = width * rng.uniform(0.04, 0.09, count)
     site.put("column", along, back, (girth, girth, stem + height / 2), Material.TRUNK, (0, 0, -0.3))
     site.put("foliage", along, back, (width, width, height), shift=(0, 0, stem), leaf_m=0.25 + _leaf_m(back))
@@ -35,7 +36,7 @@ def boundary(site: Site, start_m: float, end_m: float, back: float) -> None:
     """A hedge, a wall or a fence."""
     rng = site.rng
     along = np.arange(start_m + 1, end_m - 1, 2.0)
-    kind, height = rng.choice(["hedge", "wall", "pickets", "wire"], p=[0.4, 0.25, 0.2, 0.15]), rng.uniform(0.7, 2.1)
+    kind, height = rng.choice(["hedge", "wall", "pickets", "wire"], p=[0.5, 0.22, 0.18, 0.1]), rng.uniform(0.7, 2.1)
     if kind == "hedge":
         width, tops = rng.uniform(0.6, 1.2, len(along)), height + rng.normal(0.3, 0.1, len(along))
         site.put("box", along, back + 0.5, (2.05, width, tops), Material.HEDGE, (0, 0, -0.2))

@@ -6,7 +6,7 @@ A place is given by `along`, in metres down the middle of our own lane, and `acr
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from deadreckon.lidar.simulator.noise import Waves, wander
+from deadreckon.lidar.simulator.noise import Waves, smoothstep, wander
 from deadreckon.lidar.simulator.spec import SWEEP_S, DriveSpec
 
 RIGHT, LEFT = 0, 1
@@ -33,11 +33,13 @@ class Road:
 
         bends = wander(rng, self.along, 250 if spec.scene == "highway" else 70)
         radius_m = np.exp(rng.uniform(*np.log(_BEND_RADIUS_M[spec.scene])))
-        # Bends swing about one direction, and turns stay within a right angle of it: the road never crosses itself.
         swing = 0.7 * np.tanh(bends * (250 if spec.scene == "highway" else 70) / radius_m)
         braking_m = 0 if spec.start_speed_mps is None else self.start_m + start_mps**2 / 3
+        if start_mps > usual_mps:  # A fast start needs gentle bends until there has been room to slow down.
+            swing *= 1 - (1 - (usual_mps / start_mps) ** 2) * smoothstep((braking_m + 300 - self.along) / 300)
         turns = self._turns(rng, after_m=braking_m)
-        self.heading = swing + turns
+        # The heading stays within a right angle of one direction, so the road never crosses itself.
+        self.heading = turns + swing * np.cos(turns)
         self.curvature = np.gradient(self.heading)
         halfway = (self.heading[1:] + self.heading[:-1]) / 2
         self.xy = np.cumsum(np.vstack([[0, 0], np.column_stack([np.cos(halfway), np.sin(halfway)])]), axis=0)
@@ -57,9 +59,13 @@ class Road:
         self.crown_m = with_us[-1] + (width + self.median_m) / 2
         self.lanes_beside = with_us[with_us != 0]
         self.lanes_against = 2 * self.crown_m - with_us
-        self.parking = (rng.random(2) < 0.65) & town
+        leftmost = self.lanes_against[0]
+        if town and count == 1 and rng.random() < 0.45:  # A narrow street, with no lane for oncoming traffic.
+            self.lanes_against, leftmost = np.empty(0), rng.uniform(0, 1.5)
+            self.crown_m = leftmost / 2
+        self.parking = (rng.random(2) < 0.5) & town
         shoulder = 2.0 * self.parking + (rng.uniform(1, 3) if highway else 0.2)
-        self.edge_m = np.array([-with_us[0], self.lanes_against[0]]) + width / 2 + shoulder
+        self.edge_m = np.array([-with_us[0], leftmost]) + width / 2 + shoulder
         """How far the right and the left edge lie from our lane."""
 
     def _turns(self, rng: np.random.Generator, after_m: float) -> np.ndarray:
@@ -72,8 +78,9 @@ class Road:
         while True:
             at += rng.uniform(45, 220) if town else rng.uniform(150, 900)
             angle = rng.choice([-1, 1]) * (rng.normal(np.pi / 2, 0.1) if rng.random() < 0.7 else rng.uniform(0.4, 1.2))
-            if abs(heading + angle) > 1.75:
+            if abs(heading + angle) > 1.9:
                 angle = -angle
+            angle = np.clip(heading + angle, -np.pi / 2, np.pi / 2) - heading
             radius_m = self.edge_m[int(angle > 0)] + (rng.uniform(4, 12) if town else rng.uniform(10, 50))
             length = int(abs(angle) * radius_m) + 1
             if at + length >= len(rate):

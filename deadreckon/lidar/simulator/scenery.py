@@ -104,30 +104,37 @@ def _street(site: Site) -> None:
 
 
 def _terrace(site: Site) -> None:
-    _buildings(site, site.rng.choice([0.2, 0.2, 2, 5]), (8, 22), (-0.2, 1), (2, 6))
+    front_garden_m = site.rng.choice([0.2, 2, 4, 6])
+    _buildings(site, front_garden_m, (8, 22), (-0.2, 1), (2, 6))
+    if front_garden_m > 1:
+        _gardens(site, front_garden_m / 2)
     _background(site, 22)
 
 
 def _houses(site: Site) -> None:
-    rng, at = site.rng, float(site.plot.start_m)
-    _buildings(site, rng.uniform(3, 9), (8, 15), (3, 9), (1, 4), askew=0.08)
-    while at < site.plot.end_m - 4:
-        end = min(at + rng.uniform(7, 20), site.plot.end_m)
-        if rng.random() < 0.8:
-            props.boundary(site, at, end, site.pavement_m + 0.1)
-        if rng.random() < 0.4:
-            props.parked(site, np.array([end + 1.2]), site.pavement_m + rng.uniform(2.6, 5), np.pi / 2)
-        at = end + rng.uniform(2.5, 4)
-    props.bushes(site, *_scattered(site, rng.uniform(1, 6), 0.2, 7))
-    props.trees(site, *_scattered(site, 0.6, 2, 22))
+    _buildings(site, site.rng.uniform(3, 9), (8, 15), (3, 9), (1, 4), askew=0.08)
+    _gardens(site, 5)
+    props.trees(site, *_scattered(site, 0.9, 1.5, 22))
     props.clutter(site, *_scattered(site, 0.6, 1, 12), largest_m=2.2)
     _background(site, 22)
 
 
+def _gardens(site: Site, depth_m: float) -> None:
+    rng, at = site.rng, float(site.plot.start_m)
+    while at < site.plot.end_m - 4:
+        end = min(at + rng.uniform(7, 20), site.plot.end_m)
+        if rng.random() < 0.8:
+            props.boundary(site, at, end, site.pavement_m + 0.1)
+        if depth_m > 4 and rng.random() < 0.4:
+            props.parked(site, np.array([end + 1.2]), site.pavement_m + rng.uniform(2.6, 5), np.pi / 2)
+        at = end + rng.uniform(2.5, 4)
+    props.bushes(site, *_scattered(site, rng.uniform(3, 16), -0.3, depth_m))
+
+
 def _park(site: Site) -> None:
     rng = site.rng
-    props.trees(site, *_scattered(site, rng.uniform(0.2, 1.2), 2.5, 30))
-    props.bushes(site, *_scattered(site, rng.uniform(0.3, 2), 1, 25))
+    props.trees(site, *_scattered(site, rng.uniform(0.3, 1.6), 2.5, 30))
+    props.bushes(site, *_scattered(site, rng.uniform(0.5, 3), 1, 25))
     if rng.random() < 0.35:
         props.boundary(site, site.plot.start_m, site.plot.end_m, site.pavement_m + rng.uniform(0.3, 8))
     _background(site, 25)
@@ -153,8 +160,8 @@ def _sheds(site: Site) -> None:
 
 
 def _wood(site: Site) -> None:
-    edge = site.rng.uniform(2.5, 9)
-    props.bushes(site, *_scattered(site, site.rng.uniform(2, 9), edge - 1.5, edge + 5), largest_m=4.5)
+    edge = site.rng.uniform(1.5, 9 if site.land.road.scene == "highway" else 5)
+    props.bushes(site, *_scattered(site, site.rng.uniform(4, 15), edge - 1.5, edge + 5), largest_m=4.5)
     props.trees(site, *_scattered(site, site.rng.uniform(1.2, 3), edge + 0.5, edge + 15))
     props.trees(site, *_scattered(site, 0.9, edge + 15, 60))
     props.bushes(site, *_scattered(site, 0.8, edge + 5, 45), largest_m=5)

@@ -24,10 +24,10 @@ class _Model(NamedTuple):
 _MODELS = {
     # The HDL-64E has two blocks of lasers, both above the origin of its frame.
     64: _Model(
-        np.concatenate([np.linspace(2.0, -8.5, 32), np.linspace(-9.0, -24.9, 32)]),
+        np.concatenate([np.linspace(2.0, -8.65, 32), np.linspace(-9.0, -24.9, 32)]),
         np.repeat([0.203, 0.12], 32),
         2083,
-        0.013,
+        0.011,
         (1.6, 1.95),
     ),
     32: _Model(np.linspace(10.67, -30.67, 32), np.zeros(32), 2170, 0.012, (1.6, 2.2)),
@@ -155,7 +155,8 @@ def _report(
             if properties[material, materials.GROWTH_M] > 0:
                 early = properties[material, materials.GROWTH_M] * rng.standard_exponential() / max(facing, 0.08)
                 distance -= min(early, 0.3 * distance)
-            distance += range_bias_m[beam] + noise_m * (1 + distance / 60) * rng.standard_normal()
+            smear_m = min(0.00012 * distance / (facing + 1e-3), 0.05)  # A grazing beam lights a long patch.
+            distance += range_bias_m[beam] + (noise_m * (1 + distance / 60) + smear_m) * rng.standard_normal()
 
             frame = frames[column]
             x = origins[ray, 0] + distance * ux - frame[0, 3]

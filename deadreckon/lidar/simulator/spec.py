@@ -24,7 +24,7 @@ class DriveSpec:
     deskewed: bool = True
     """True: points are moved to the mid-sweep pose. False: each is in the frame of its own instant."""
     start_speed_mps: float | None = None
-    """None: whatever suits the road there."""
+    """None: whatever suits the road there. Speeds are over the map, whatever the slope."""
     top_speed_mps: float = MAX_SPEED_MPS
     """0 stands still throughout."""
     columns: int | None = None
@@ -48,7 +48,8 @@ class DriveSpec:
 
     def _require(self, name: str, low: float, high: float, whole: bool = False) -> None:
         value = getattr(self, name)
-        if isinstance(value, bool) or not (isinstance(value, Integral if whole else Real) and low <= value <= high):
+        is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+        if not (is_number and low <= value <= high):
             kind = "a whole number" if whole else "a number"
             raise InputError(f"A drive's {name} must be {kind} from {low} to {high}, not {value!r}")
 

@@ -37,6 +37,7 @@ class World:
         # Land that belongs to road out of range can itself be in range, where the road bends away.
         for metres in self._course.query_ball_point(driven, MAX_RANGE_M + 25):
             near[metres] = True
+        near[-_STRETCH_M:] = False  # A plot there would run off the end of the road.
         wanted = [("ground", int(index)) for index in np.unique(np.flatnonzero(near) // 20)]
         wanted += [("plot", i) for i, plot in enumerate(self._land.plots) if near[plot.start_m : plot.end_m].any()]
         self._meshes = {key: self._meshes.get(key) or self._mesh(*key) for key in wanted}
