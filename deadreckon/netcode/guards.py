@@ -1,0 +1,97 @@
+"""The layer around every method that keeps its picture sane through teleports and silence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deadreckon.jit import kernel
+from deadreckon.netcode.checks import check_number
+from deadreckon.netcode.link import MAX_DELAY_MS
+from deadreckon.netcode.predictor import Predictor
+from deadreckon.netcode.tracks import Tracks
+from deadreckon.netcode.window import Window, blend
+
+_EVIDENCE = 8
+"""Updates beyond the method's own from which the player's usual speed is judged."""
+_SUDDEN = 4.0
+"""How many times the usual speed, or the usual gap, breaks a track."""
+
+
+@dataclass
+class Guarded(Predictor):
+    method: Predictor
+    max_horizon_ms: float = 500.0
+    """Past this, the player is held where it was by then."""
+    max_speed: float | None = None
+    """The fastest that the game moves a player. If given, it alone tells a teleport."""
+
+    def __post_init__(self) -> None:
+        check_number("max_horizon_ms", self.max_horizon_ms, 0, MAX_DELAY_MS)
+        if self.max_speed is not None:
+            check_number("max_speed", self.max_speed)
+        self.history = self.method.history + _EVIDENCE
+
+    def __call__(self, window: Window, horizon: np.ndarray) -> np.ndarray:
+        breaks = self._breaks(window)
+        unbroken = np.where(breaks.any(axis=1), breaks[:, ::-1].argmax(axis=1) + 1, window.count)
+        return self.method(window.last(self.method.history, unbroken), np.clip(horizon, 0, self.max_horizon_ms / 1000))
+
+    def send(self, tracks: Tracks, due: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        return self.method.send(tracks, due)
+
+    def recall(self, window: Window, horizon: np.ndarray) -> np.ndarray:
+        """(B, D) for horizons of at most 0: between the updates, but never on the way through a teleport."""
+        ends, share = window.bracket(horizon[:, None])
+        share = np.clip(share, 0, 1)
+        share = np.where(np.take_along_axis(self._breaks(window), ends, axis=1), np.floor(share), share)
+        return np.concatenate([blend(axis, ends, share) for axis in window.position.transpose(2, 0, 1)], axis=1)
+
+    def _breaks(self, window: Window) -> np.ndarray:
+        """(B, H) whether each update is cut off from the one before it."""
+        time, position = np.ascontiguousarray(window.time), np.ascontiguousarray(window.position)
+        max_speed = np.nan if self.max_speed is None else float(self.max_speed)
+        return _find_breaks(time, position, window.count, max_speed, self.max_horizon_ms / 1000)
+
+
+@kernel
+def _find_breaks(
+    time: np.ndarray, position: np.ndarray, count: np.ndarray, max_speed: float, silence_s: float
+) -> np.ndarray:
+    """Units are unknown, so a step is judged against the player's own other steps.
+
+    That takes the first step from rest for a teleport too, which costs one update's extrapolation of a slow player.
+    """
+    batch, width, axes = position.shape
+    breaks = np.zeros((batch, width), dtype=np.bool_)
+    speed = np.zeros(width)
+    for row in range(batch):
+        first = width - count[row] + 1
+        for step in range(first, width):
+            squared = 0.0
+            for axis in range(axes):
+                squared += (position[row, step, axis] - position[row, step - 1, axis]) ** 2
+            speed[step] = np.sqrt(squared) / (time[row, step] - time[row, step - 1])
+        usual_speed = usual_gap = 0.0
+        for step in range(first, width):
+            gap = time[row, step] - time[row, step - 1]
+            if not np.isnan(max_speed):
+                jump = speed[step] > max_speed
+            elif step == first:  # With nothing before it, only the step after can tell.
+                jump = step + 1 < width and speed[step] > _SUDDEN * speed[step + 1]
+            else:
+                jump = speed[step] > _SUDDEN * usual_speed
+                if jump and breaks[row, step - 1]:
+                    # After a break: going on the same way is running, and so is a far slower step in any direction.
+                    alike = 0.0
+                    for axis in range(axes):
+                        before = position[row, step - 1, axis] - position[row, step - 2, axis]
+                        alike += before * (position[row, step, axis] - position[row, step - 1, axis])
+                    lengths = speed[step] * gap * speed[step - 1] * (time[row, step - 1] - time[row, step - 2])
+                    goes_on = alike > 0.5 * lengths and speed[step] <= _SUDDEN * speed[step - 1]
+                    jump = not (goes_on or _SUDDEN * speed[step] < speed[step - 1])
+            returned = step > first and gap > silence_s and gap > _SUDDEN * usual_gap
+            breaks[row, step] = jump or returned
+            usual_gap = gap
+            if not breaks[row, step]:
+                usual_speed = max(usual_speed, speed[step])
+    return breaks

@@ -1,0 +1,80 @@
+"""Real players' tracks, from one CSV a match."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from deadreckon.errors import InputError
+from deadreckon.netcode.tracks import Tracks
+from deadreckon.text_table import Table, read_table
+
+_KEYS = ("forward", "side", "turn")
+_DEGREES_PER_TURN_UNIT = 360 / 256
+_LONGEST_GAP_S = 1.0
+_TELEPORT_SPEEDS = 4
+"""Without a `segment` column, a step at this many times the match's 99th-percentile speed is a teleport."""
+_NAMED_BY_LEVEL = re.compile(r"[^_]+(?:_\d{4}-\d\d-\d\d)?_(?P<level>[^_]+)(?:_\d+p)?_[0-9a-f]{6}")
+
+
+def matches_by_level(root: Path) -> dict[str, list[Path]]:
+    """The CSV files in a folder. `KIND[_DATE]_LEVEL[_4p]_ID.csv` names its level; any other file is a level itself."""
+    if not root.is_dir():
+        raise InputError(f"{root}: no such folder of players' CSV files")
+    levels = defaultdict(list)
+    for file in sorted(root.iterdir()):
+        if file.suffix.lower() == ".csv" and not file.name.startswith("."):
+            named = _NAMED_BY_LEVEL.fullmatch(file.stem.lower())
+            levels[named["level"] if named else file.stem.lower()].append(file)
+    if not levels:
+        raise InputError(f"{root}: it holds no CSV files")
+    return dict(sorted(levels.items()))
+
+
+def read_match(path: Path) -> Tracks:
+    """Needs `time` (s), `player`, `x` and `y`; uses `z`, `yaw`, `alive`, `segment` and the keys if they are there."""
+    table = read_table(path, required=("time", "player", "x", "y"))
+    time, player = table.seconds("time"), np.unique(table.text("player"), return_inverse=True)[1]
+    position = np.column_stack([table.numbers(axis) for axis in "xyz" if axis in table.names])
+    yaw = table.numbers("yaw") if "yaw" in table.names else np.full(len(table), np.nan)
+    keys = None
+    if set(_KEYS) <= set(table.names):
+        keys = np.column_stack([table.numbers(key) for key in _KEYS]) * [1, 1, _DEGREES_PER_TURN_UNIT]
+
+    rows = _in_order(table, player, time, position)
+    alive = _alive(table)[rows]
+    starts = (np.diff(player[rows]) != 0) | ~alive[:-1] | (np.diff(time[rows]) > _LONGEST_GAP_S)
+    if "segment" in table.names:
+        segment = table.text("segment")[rows]
+        starts |= segment[1:] != segment[:-1]
+    elif not starts.all():
+        speed = np.linalg.norm(np.diff(position[rows], axis=0), axis=1) / np.where(starts, np.inf, np.diff(time[rows]))
+        if (speed > 0).any():
+            starts |= speed > _TELEPORT_SPEEDS * np.quantile(speed[speed > 0], 0.99, method="lower")
+    if not alive.any():
+        raise InputError(f"{path}: no player in it is ever alive")
+    lengths = np.unique(np.append(0, np.cumsum(starts))[alive], return_counts=True)[1]
+    rows = rows[alive]
+    return Tracks(time[rows], position[rows], yaw[rows], lengths, None if keys is None else keys[rows])
+
+
+def _in_order(table: Table, player: np.ndarray, time: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """The rows by player and time, less those that repeat another."""
+    rows = np.lexsort((time, player))
+    repeats = (np.diff(player[rows]) == 0) & (np.diff(time[rows]) == 0)
+    if len(clashes := np.flatnonzero(repeats & np.diff(position[rows], axis=0).any(axis=1))):
+        first, second = rows[clashes[0]], rows[clashes[0] + 1]
+        raise table.error(second, f"line {table.lines[first]} has this player at the same time in another place")
+    return rows[np.append(True, ~repeats)]
+
+
+def _alive(table: Table) -> np.ndarray:
+    if "alive" not in table.names:
+        return np.ones(len(table), dtype=bool)
+    words = np.strings.lower(table.text("alive"))
+    if words[0] in ("true", "false"):
+        if len(wrong := np.flatnonzero((words != "true") & (words != "false"))):
+            raise table.error(wrong[0], "alive must be true or false, as in the first row")
+        return words == "true"
+    return table.numbers("alive") != 0
