@@ -23,6 +23,8 @@ _VALIDATION_SHARE = 0.35  # of a training step, which also goes backwards
 
 class TimeEstimate(pl.Callback):
     def on_fit_start(self, trainer: pl.Trainer, method: Any) -> None:
+        if not trainer.is_global_zero:
+            return
         data: Drives = trainer.datamodule  # type: ignore[attr-defined]
         samples, scan_times_s, start = [], [], time.perf_counter()
         for points, _ in islice(data.drives["train"][0].posed_points(), _TRIAL_SCANS):
@@ -32,17 +34,19 @@ class TimeEstimate(pl.Callback):
         pairs = [Pair(sample, sample, np.eye(4), np.eye(4)) for sample in samples if len(sample) >= FEWEST_POINTS]
         if not pairs:
             return
-        batch = collate_pairs(list(islice(cycle(pairs), data.batch_size)), data.sampling.points)
+        batch = collate_pairs(list(islice(cycle(pairs), data.share_of_batch())), data.sampling.points)
         first, second, _, guess = method.transfer_batch_to_device(batch, method.device, 0)
         network, step_times_s = deepcopy(method.network), []
         for _ in range(3):  # The first also compiles.
             start = time.perf_counter()
-            sum(motion.t.sum() for motion in network(first, second, guess).motions).backward()
+            with trainer.precision_plugin.forward_context():
+                motions = network(first, second, guess).motions
+            sum(motion.t.sum() for motion in motions).backward()
             next(network.parameters()).grad.cpu()  # Waits for a GPU.
             step_times_s.append(time.perf_counter() - start)
 
         scans = {split: sum(drive.length for drive in drives) for split, drives in data.drives.items()}
-        scan_s, pair_s = float(np.median(scan_times_s)), min(step_times_s) / data.batch_size
+        scan_s, pair_s = float(np.median(scan_times_s)), min(step_times_s) / data.share_of_batch()
         preparing_s = scan_s * (scans["train"] + scans["val"]) / min(torch.get_num_threads(), len(data.drives["train"]))
         epoch_s = pair_s * (data.pairs_per_epoch() + _VALIDATION_SHARE * scans["val"]) / trainer.world_size
         training_s, testing_s = epoch_s * (trainer.max_epochs or 0), (scan_s + pair_s / 2) * scans["test"]

@@ -14,7 +14,8 @@ name: run
 seed: 0
 force: false      # build recordings, prepared scans and models anew, ignoring the cache
 cache_dir: null   # $DEADRECKON_CACHE, or else the user's cache folder
-resume: null      # a checkpoint to go on training from
+resume: null      # a checkpoint to train on from. A killed run needs none: the same command resumes it
+checkpoint: null  # a checkpoint to test, with no training
 test_only: []     # dotted settings that training ignores, so a change in them reuses the trained model
 
 # Each experiment says, under `budgets`, what sizes each named budget stands for.
@@ -27,6 +28,9 @@ hydra:
   sweep:
     dir: outputs/${name}/${now:%Y-%m-%d_%H-%M-%S_%f}_sweep
     subdir: ${hydra.job.num}
+  callbacks:
+    sweep:
+      _target_: callbacks.sweep.Sweep
   job_logging:
     formatters:
       simple:

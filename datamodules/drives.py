@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from joblib import Parallel, delayed
+from pytorch_lightning import Trainer
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
@@ -46,8 +47,10 @@ class Drives(DataSource):
         seed: int,
     ) -> None:
         super().__init__()
-        if batch_size < 1 or min(gaps, default=0) < 1 or (pairs_per_epoch is not None and pairs_per_epoch < 1):
-            raise InputError("data.batch_size, data.gaps and data.pairs_per_epoch must be 1 or more")
+        gaps = gaps if isinstance(gaps, Sequence) else [gaps]
+        _check_counts(1, batch_size=batch_size, gaps=min(gaps, default=0))
+        _check_counts(1, pairs_per_epoch=1 if pairs_per_epoch is None else pairs_per_epoch)
+        _check_counts(0, workers=workers or 0)
         self.is_simulated = not root
         if not root:
             log.info("No data.root or KITTI_ROOT is set, so this runs on simulated drives.")
@@ -61,7 +64,7 @@ class Drives(DataSource):
             log.info("Data: %s. Sensor preset: %s.", self._label, self.drives["test"][0].sensor or "none")
         self.sampling, self.batch_size = Sampling(**sampling or {}), batch_size
         self._cache, self._augmentation, self._gaps, self._seed = cache, Augmentation(**augmentation), gaps, seed
-        self._pairs_per_epoch, self._workers = pairs_per_epoch, workers
+        self._pairs_per_epoch, self._workers, self._first_epoch = pairs_per_epoch, workers, 0
 
     @property
     def label(self) -> str:
@@ -73,9 +76,24 @@ class Drives(DataSource):
     def pairs_per_epoch(self) -> int:
         return self._pairs_per_epoch or sum(drive.length - 1 for drive in self.drives["train"])
 
+    def state_dict(self) -> dict[str, Any]:
+        return {"epoch": self._fitter.current_epoch}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        # On resuming, Lightning starts the loader before it tells the sampler the epoch.
+        self._first_epoch = state["epoch"] + 1
+
+    def share_of_batch(self) -> int:
+        """`batch_size` is for all processes together, so that the recipe stays the same on any number of them."""
+        share, left_over = divmod(self.batch_size, self._fitter.world_size)
+        if left_over:
+            raise InputError(f"{self._fitter.world_size} devices cannot share data.batch_size={self.batch_size} evenly")
+        return share
+
     def train_dataloader(self) -> DataLoader:
         pairs = ScanPairs(self._prepared("train"), self._gaps, self._augmentation, self._seed)
-        return self._loader(pairs, EpochRanges(self.pairs_per_epoch()))
+        place = self._fitter.world_size, self._fitter.global_rank
+        return self._loader(pairs, EpochRanges(self.pairs_per_epoch(), self._first_epoch, *place))
 
     def val_dataloader(self) -> DataLoader:
         return self._loader(ScanPairs(self._prepared("val")))
@@ -84,16 +102,36 @@ class Drives(DataSource):
         """The numbers of the test drives, whose scans go through `Odometry` as a user's do."""
         return DataLoader(range(len(self.drives["test"])), batch_size=None)  # type: ignore[arg-type]
 
+    @property
+    def _fitter(self) -> Trainer:
+        assert self.trainer is not None
+        return self.trainer
+
     def _prepared(self, split: str) -> list[PreparedDrive]:
         drives = self.drives[split]
         parallel = Parallel(min(torch.get_num_threads(), len(drives)), return_as="generator")
         folders = parallel(delayed(drive.prepared)(self.sampling, self._cache) for drive in drives)
-        return [PreparedDrive(folder) for folder in tqdm(folders, f"Preparing {split}", len(drives), unit="drive")]
+        return [
+            PreparedDrive(folder)
+            for folder in tqdm(folders, f"Preparing {split}", len(drives), unit="drive", disable=None)
+        ]
 
     def _loader(self, pairs: ScanPairs, sampler: EpochRanges | None = None) -> DataLoader:
-        on_gpu = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
+        on_gpu = self._fitter.strategy.root_device.type == "cuda"
         workers = min(8, torch.get_num_threads() - 1) * on_gpu if self._workers is None else self._workers
         collate = partial(collate_pairs, points=self.sampling.points)
         return DataLoader(
-            pairs, self.batch_size, sampler=sampler, collate_fn=collate, num_workers=workers, pin_memory=on_gpu
+            pairs,
+            self.share_of_batch(),
+            sampler=sampler,
+            collate_fn=collate,
+            num_workers=workers,
+            pin_memory=on_gpu,
+            persistent_workers=workers > 0,
         )
+
+
+def _check_counts(least: int, **counts: Any) -> None:
+    for name, count in counts.items():
+        if not isinstance(count, int) or count < least:
+            raise InputError(f"data.{name} must be a whole number, {least} or more; got {count}")

@@ -1,11 +1,12 @@
 """Pairs of prepared scans, in an order and with an augmentation that depend on nothing but the seed and the epoch."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch.utils.data import Dataset, Sampler
+from torch.utils.data import Dataset, DistributedSampler
 
 from deadreckon.errors import InputError
 from deadreckon.lidar.network.augmentation import Augmentation, Pair
@@ -26,6 +27,11 @@ def collate_pairs(pairs: Sequence[Pair], points: int) -> PairBatch:
     firsts, seconds, *motions = zip(*pairs, strict=True)
     truth, guess = (Motion.from_matrix(torch.from_numpy(np.stack(matrices))) for matrices in motions)
     return PairBatch(stack_clouds(firsts, points), stack_clouds(seconds, points), truth, guess)
+
+
+@functools.lru_cache(maxsize=2)
+def _order(seed: int, lap: int, pairs: int) -> np.ndarray:
+    return np.random.default_rng([seed, 0, lap]).permutation(pairs)
 
 
 class ScanPairs(Dataset[Pair]):
@@ -56,7 +62,7 @@ class ScanPairs(Dataset[Pair]):
 
     def __getitem__(self, index: int) -> Pair:
         lap, place = divmod(index, len(self))
-        number, first, second = self._pairs[np.random.default_rng([self._seed, 0, lap]).permutation(len(self))[place]]
+        number, first, second = self._pairs[_order(self._seed, lap, len(self))[place]]
         drive = self._drives[number]
         poses = drive.world_from_sensor
         last_motion = np.linalg.solve(poses[first], poses[max(2 * first - second, 0)])
@@ -66,17 +72,16 @@ class ScanPairs(Dataset[Pair]):
         return self._augmentation(pair, np.random.default_rng([self._seed, 1, index])) if self._augmentation else pair
 
 
-class EpochRanges(Sampler[int]):
-    """Each epoch takes up the count where the last left it, so that a resumed run sees what an unbroken one would."""
+class EpochRanges(DistributedSampler[int]):
+    """Each epoch takes up the count where the last left it, so that a resumed run sees what an unbroken one would.
 
-    def __init__(self, size: int) -> None:
-        self._size, self._epoch = size, 0
+    Processes take indexes in turn, so their batches together are the batch that one process would have had.
+    """
 
-    def set_epoch(self, epoch: int) -> None:
-        self._epoch = epoch
-
-    def __len__(self) -> int:
-        return self._size
+    def __init__(self, size: int, epoch: int = 0, processes: int = 1, rank: int = 0) -> None:
+        super().__init__(range(size), processes, rank, shuffle=False)  # type: ignore[arg-type]
+        self._size = size
+        self.set_epoch(epoch)
 
     def __iter__(self) -> Iterator[int]:
-        return iter(range(self._epoch * self._size, (self._epoch + 1) * self._size))
+        return iter([self.epoch * self._size + index for index in super().__iter__()])

@@ -4,14 +4,17 @@ import ast
 import functools
 import hashlib
 import json
+import logging
+import math
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import platformdirs
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from deadreckon.atomic import staged
 
@@ -19,31 +22,47 @@ _PACKAGE = Path(__file__).parent
 # The framework's folders lie beside the package in a checkout, and inside it in a wheel.
 _SOURCE_ROOTS = (_PACKAGE / "_experiments", _PACKAGE.parent)
 _OWN_PACKAGES = ("deadreckon", "lightning_modules", "datamodules", "callbacks")
+_PATIENCE_S = 10
+log = logging.getLogger(__name__)
 
 
 class Cache:
-    """Folders named by a hash of all that shaped them. With `force`, each is built anew, once."""
+    """Folders named by a hash of all that shaped them."""
 
-    def __init__(self, root: str | Path | None = None, force: bool = False) -> None:
-        self.root = Path(root or os.environ.get("DEADRECKON_CACHE") or platformdirs.user_cache_dir("deadreckon"))
-        self._force = force
-        self._rebuilt: set[Path] = set()
+    def __init__(self, root: str | Path | None = None, force: bool = False, started: float | None = None) -> None:
+        """With `force`, what was built before `started`, by default now, is built anew.
+
+        The jobs of a sweep share that moment, so between them they rebuild each entry once.
+        """
+        root = root or os.environ.get("DEADRECKON_CACHE") or platformdirs.user_cache_dir("deadreckon")
+        self.root = Path(root).expanduser()
+        self._oldest = (started or time.time()) if force else -math.inf
+
+    def is_current(self, path: Path) -> bool:
+        """Whether it exists, and `force` does not rule it out."""
+        return path.exists() and path.stat().st_mtime >= self._oldest
 
     def entry(self, kind: str, settings: Mapping[str, Any], code: Iterable[str], build: Callable[[Path], None]) -> Path:
         """The folder for these JSON `settings` and the modules named in `code`; `build` fills it if it is absent.
 
         Processes that ask together build it once, and an interrupted build is never taken for a whole one.
         """
-        folder = self.root.expanduser() / kind / digest({"settings": settings, "code": code_version(*code)})
+        folder = self.root / kind / digest({"settings": settings, "code": code_version(*code)})
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
-            if not folder.is_dir() or (self._force and folder not in self._rebuilt):
+        lock = FileLock(folder.with_suffix(".lock"))
+        try:
+            held = lock.acquire(timeout=_PATIENCE_S)
+        except Timeout:
+            log.info("Waiting for another job, which is making the same %s.", kind)
+            held = lock.acquire()
+        with held:
+            if not self.is_current(folder):
                 for abandoned in folder.parent.glob(f".{folder.name}.*"):
                     shutil.rmtree(abandoned)
                 with staged(folder) as draft:
                     draft.mkdir()
                     build(draft)
-                self._rebuilt.add(folder)
+                    os.utime(draft, (time.time(),) * 2)  # A file system's own clock may lag.
         return folder
 
 

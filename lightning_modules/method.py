@@ -1,15 +1,12 @@
 """What `train.py` asks of every method."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import pytorch_lightning as pl
 
 from datamodules.source import DataSource
-from deadreckon.errors import InputError
 from deadreckon.model_folder import StoredModel
-
-CHECKPOINT_VERSION = 1
 
 
 class Method(pl.LightningModule, ABC):
@@ -33,10 +30,3 @@ class Method(pl.LightningModule, ABC):
     def restore(self, stored: StoredModel) -> None:
         """Take on what `export` gave. It comes before every test, so that the test judges what was stored."""
         raise NotImplementedError(f"{type(self).__name__} learns, so it must define restore")
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["format_version"] = CHECKPOINT_VERSION
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if checkpoint.get("format_version") != CHECKPOINT_VERSION:
-            raise InputError(f"{self.trainer.ckpt_path}: not a deadreckon checkpoint of version {CHECKPOINT_VERSION}")

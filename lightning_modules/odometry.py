@@ -29,7 +29,7 @@ class OdometryMethod(Method):
         odometry = Odometry(self.matcher(), drive.sensor)
         steps = [
             (odometry.step(scan.points, scan.time, scan.point_times), scan.time, odometry.status)
-            for scan in tqdm(drive.scans(), drive.name, drive.length, leave=False, unit="scan")
+            for scan in tqdm(drive.scans(), drive.name, drive.length, leave=False, unit="scan", disable=None)
         ]
         poses, times, statuses = zip(*steps, strict=True)
         self.tested[drive.name] = Drive(

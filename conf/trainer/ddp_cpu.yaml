@@ -1,0 +1,5 @@
+# Two processes share each batch.
+defaults:
+  - cpu
+
+devices: 2

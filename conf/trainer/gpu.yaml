@@ -1,0 +1,4 @@
+defaults:
+  - auto
+
+accelerator: cuda
