@@ -56,6 +56,7 @@ def dashboard(cfg: DictConfig, run: Path, results: Mapping[str, Any]) -> Iterato
         yield []
         return
     wandb = import_wandb(online=not cfg.logger.offline)
+    os.environ["WANDB_DATA_DIR"] = str(run)  # Tables wait here to be synced, and not in the home folder.
     chosen = HydraConfig.get().runtime.choices
     config: Any = OmegaConf.to_container(cfg, resolve=True)
     experiment = wandb.init(

@@ -41,7 +41,7 @@ class TimeEstimate(pl.Callback):
             start = time.perf_counter()
             with trainer.precision_plugin.forward_context():
                 motions = network(first, second, guess).motions
-            sum(motion.t.sum() for motion in motions).backward()
+            torch.stack([motion.t for motion in motions]).sum().backward()
             next(network.parameters()).grad.cpu()  # Waits for a GPU.
             step_times_s.append(time.perf_counter() - start)
 

@@ -17,6 +17,7 @@ FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "weights"
 _DESCRIPTION = "model.json"
 _WEIGHTS = "weights.safetensors"
+_ONNX = "model.onnx"
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class StoredModel:
     weights: Mapping[str, np.ndarray] = field(default_factory=dict)
     provenance: Mapping[str, Any] = field(default_factory=dict)
     """The data and the budget that it was trained with."""
+    onnx: bytes | None = None
+    """The same model as one graph, which runs without torch."""
 
 
 def save_model(folder: Path, model: StoredModel) -> None:
@@ -44,6 +47,8 @@ def save_model(folder: Path, model: StoredModel) -> None:
         if model.weights:
             # safetensors writes an array's buffer as it lies, whatever its strides.
             (draft / _WEIGHTS).write_bytes(save({k: np.asarray(v, order="C") for k, v in model.weights.items()}))
+        if model.onnx:
+            (draft / _ONNX).write_bytes(model.onnx)
 
 
 def load_model(path: str | Path, *kinds: str) -> StoredModel:
@@ -70,4 +75,5 @@ def load_model(path: str | Path, *kinds: str) -> StoredModel:
         weights = load_file(folder / _WEIGHTS) if has_weights else {}
     except (OSError, SafetensorError) as error:
         raise InputError(f"{folder / _WEIGHTS}: cannot read the weights ({error})") from error
-    return StoredModel(kind, settings, weights, provenance)
+    onnx = (folder / _ONNX).read_bytes() if (folder / _ONNX).is_file() else None
+    return StoredModel(kind, settings, weights, provenance, onnx)
