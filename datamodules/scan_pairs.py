@@ -65,10 +65,11 @@ class ScanPairs(Dataset[Pair]):
         number, first, second = self._pairs[_order(self._seed, lap, len(self))[place]]
         drive = self._drives[number]
         poses = drive.world_from_sensor
-        last_motion = np.linalg.solve(poses[first], poses[max(2 * first - second, 0)])
-        pair = Pair(
-            drive.sample(first), drive.sample(second), np.linalg.solve(poses[second], poses[first]), last_motion
-        )
+        gap = second - first
+        # A drive's first pair has no motion before it, and borrows the next one, which is as far off.
+        before = first - gap if first >= gap else min(second, len(poses) - 1 - gap)
+        truth, guess = (np.linalg.solve(poses[start + gap], poses[start]) for start in (first, before))
+        pair = Pair(drive.sample(first), drive.sample(second), truth, guess)
         return self._augmentation(pair, np.random.default_rng([self._seed, 1, index])) if self._augmentation else pair
 
 

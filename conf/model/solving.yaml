@@ -29,7 +29,7 @@ model:
   optimizer:
     _target_: torch.optim.Adam
     _partial_: true
-    lr: 3.0e-3
+    lr: 6.0e-3
   scheduler:
     _target_: torch.optim.lr_scheduler.CosineAnnealingLR
     _partial_: true
@@ -45,6 +45,8 @@ data:
   augmentation:
     shift_m: [0.05, 0.05, 0.02]
     turn_deg: [0.2, 0.2, 1.0]
+    elevation_deg: 0.1
+    range_m: 0.02
     remount: true
     noise_m: 0.02
     guess_shift_m: [0.7, 0.3, 0.1]

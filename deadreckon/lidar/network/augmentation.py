@@ -1,4 +1,4 @@
-"""Random changes to a training pair that keep its true motion exact."""
+"""Random changes to a training pair, with its true motion changed to suit."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 Spread = tuple[float, float, float]
 _NONE = (0.0, 0.0, 0.0)
+_BANDS = 128  # of elevation, each about 0.9° near the horizon
 
 
 class Pair(NamedTuple):
@@ -27,6 +28,9 @@ class Augmentation:
     shift_m: Spread = _NONE
     turn_deg: Spread = _NONE
     """With `shift_m`, a rigid motion of the first scan alone."""
+    elevation_deg: float = 0.0
+    range_m: float = 0.0
+    """Errors of calibration, the same in both scans: a common one, and one that changes from beam to beam."""
     remount: bool = False
     """Mirror, turn, tilt and scale both scans alike, and swap them, as if another sensor drove another way."""
     noise_m: float = 0.0
@@ -37,6 +41,10 @@ class Augmentation:
 
     def __call__(self, pair: Pair, rng: np.random.Generator) -> Pair:
         first, second, truth, _ = pair
+        if self.elevation_deg or self.range_m:
+            errors = rng.normal(0, [[np.radians(self.elevation_deg)], [self.range_m]], (2, _BANDS + 1))
+            errors = (errors[:, :1] + errors[:, 1:] / 2).astype(np.float32)
+            first, second = _miscalibrated(first, *errors), _miscalibrated(second, *errors)
         moved = _random_motion(self.shift_m, self.turn_deg, rng)
         first, truth = _transformed(first, moved), truth @ np.linalg.inv(moved)
         doubt = np.exp(rng.uniform(np.log(1 / 50), 0))
@@ -51,6 +59,16 @@ class Augmentation:
             noise_m = np.float32([1, 1, 1, 0]) * (self.noise_m * rng.random() ** 2)
             first, second = (s + rng.standard_normal(s.shape, np.float32) * noise_m for s in (first, second))
         return Pair(first, second, truth, guess)
+
+
+def _miscalibrated(sample: np.ndarray, elevation_errors: np.ndarray, range_errors_m: np.ndarray) -> np.ndarray:
+    x, y, z, is_ground = sample.T
+    across = np.sqrt(x * x + y * y) + np.float32(1e-6)
+    distance = np.sqrt(across * across + z * z)
+    band = ((z / distance + 1) * (_BANDS / 2)).astype(int).clip(0, _BANDS - 1)
+    lift, stretch = elevation_errors[band], 1 + range_errors_m[band] / distance
+    spread = stretch - lift * z / across
+    return np.stack([x * spread, y * spread, z * stretch + lift * across, is_ground], axis=1)
 
 
 def _transformed(sample: np.ndarray, matrix: np.ndarray) -> np.ndarray:

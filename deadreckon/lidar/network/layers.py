@@ -16,6 +16,12 @@ def shared_mlp(*widths: int) -> nn.Sequential:
     return nn.Sequential(*(part for layer in layers for part in layer))
 
 
+def in_float32(layer: nn.Module, places: Tensor) -> Tensor:
+    """For a layer on positions whose outputs are then subtracted: half precision would leave little of the offset."""
+    with torch.autocast(places.device.type, enabled=False):
+        return layer(places)
+
+
 def max_over_neighbours(values: Tensor) -> Tensor:
     """(B, N, K, C) → (B, N, C). As a pooling, because on the CPU its gradient is much quicker than `amax`'s."""
     if not values.requires_grad:
@@ -53,8 +59,9 @@ class SetUpConv(nn.Module):
     def forward(self, fine_xyz: Tensor, coarse: Clouds) -> Tensor:
         rows = nearest(fine_xyz, coarse, self.neighbours)
         # The fine point's share of the offset is the same for all its neighbours, so it comes off after the max.
-        candidates = self.features(coarse.features) + self.offsets(coarse.xyz / self.scale_m)
-        return (max_over_neighbours(gather(candidates, rows)) - self.offsets(fine_xyz / self.scale_m)).relu()
+        candidates = self.features(coarse.features) + in_float32(self.offsets, coarse.xyz / self.scale_m)
+        own_share = in_float32(self.offsets, fine_xyz / self.scale_m)
+        return (max_over_neighbours(gather(candidates, rows)) - own_share).relu()
 
 
 class Mask(nn.Module):

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from deadreckon.errors import InputError
 from deadreckon.lidar.network.clouds import Clouds
 from deadreckon.lidar.network.kpconv import WidenedKPConv
-from deadreckon.lidar.network.layers import max_over_neighbours, shared_mlp
+from deadreckon.lidar.network.layers import in_float32, max_over_neighbours, shared_mlp
 from deadreckon.lidar.network.neighbours import gather, within
 
 EXPANSION = 2
@@ -51,8 +51,8 @@ class SharedMlpBlock(nn.Module):
 
     def forward(self, centres: Tensor, clouds: Clouds, rows: Tensor) -> Tensor:
         rows = rows.where(rows >= 0, rows[..., :1].clamp(min=0))  # A repeated neighbour leaves a max as it is.
-        candidates = self.features(clouds.features) + self.offsets(clouds.xyz / self.radius_m)
-        pooled = max_over_neighbours(gather(candidates, rows)) - self.offsets(centres / self.radius_m)
+        candidates = self.features(clouds.features) + in_float32(self.offsets, clouds.xyz / self.radius_m)
+        pooled = max_over_neighbours(gather(candidates, rows)) - in_float32(self.offsets, centres / self.radius_m)
         return self.narrow(pooled.relu())
 
 
