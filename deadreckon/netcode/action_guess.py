@@ -28,6 +28,11 @@ def past_actions(tracks: Tracks) -> np.ndarray:
     return np.where(push == 0, ACTIONS - 1, np.round(np.angle(push, deg=True) / 45).astype(np.int64) % 8)
 
 
+def mirrored(actions: np.ndarray) -> np.ndarray:
+    """The same actions in frames that are flipped from left to right."""
+    return np.where(actions == ACTIONS - 1, actions, -actions % 8)
+
+
 def guess_at(recording: Recording, guess: Guess, rows: np.ndarray) -> np.ndarray:
     """(B,) actions from the frames at (B, M) rows."""
     batches = np.array_split(rows, -(-len(rows) // _FRAME_BATCH))

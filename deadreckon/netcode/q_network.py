@@ -42,4 +42,5 @@ def _changes(frames: torch.Tensor) -> torch.Tensor:
     """
     depth = frames.float()
     change = depth.diff(dim=1)
-    return torch.cat([change * change.abs().clamp_(min=1).rsqrt_(), depth[:, -1:] / 512], dim=1)
+    planes = torch.cat([change.mul_(change.abs().clamp_(min=1).rsqrt_()), depth[:, -1:] / 512], dim=1)
+    return planes.contiguous(memory_format=torch.channels_last)

@@ -7,6 +7,17 @@ from typing import Self
 
 import numpy as np
 
+from deadreckon.errors import InputError
+
+_AXES = {"x": [1, 2, 0], "y": [2, 0, 1], "z": [0, 1, 2]}
+
+
+def axes_with_up_last(up: str) -> list[int]:
+    """A game's axes in the order that tracks hold them. Each order keeps the handedness."""
+    if not isinstance(up, str) or up.lower() not in _AXES:
+        raise InputError(f"up must be x, y or z, not {up!r}")
+    return _AXES[up.lower()]
+
 
 @dataclass(frozen=True, eq=False)
 class Tracks:
@@ -24,6 +35,8 @@ class Tracks:
     """(N, 3) the forward, side and turn (degrees) that led to each row. Only ever a label, never an input."""
     shooter: np.ndarray | None = None
     """(N, 3) x, y and yaw of the lagging player, where there is one."""
+    others: np.ndarray | None = None
+    """(N, O, 4) the offset and velocity of the nearest other players at each row; NaN where there are too few."""
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -41,6 +54,7 @@ class Tracks:
             lengths=np.concatenate([part.lengths for part in parts]),
             keys=column("keys"),
             shooter=column("shooter"),
+            others=column("others"),
         )
 
     def __len__(self) -> int:

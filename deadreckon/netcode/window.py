@@ -26,6 +26,8 @@ class Window:
     """(B, 2, D) the velocity and acceleration that came with the newest; NaN where none did."""
     rows: np.ndarray | None = None
     """(B, H) where the updates lie in their recording, for a method that looks at its frames."""
+    others: np.ndarray | None = None
+    """(B, O, 4) as in `Tracks`, at the newest update."""
 
     @classmethod
     def of_rows(cls, tracks: Tracks, rows: np.ndarray, motion: np.ndarray | None = None) -> Self:
@@ -35,7 +37,8 @@ class Window:
             count += rows[:, column] != rows[:, column - 1]
         sent_motion = None if motion is None else motion.take(rows[:, -1], axis=0)
         position = tracks.position.take(rows, axis=0)
-        return cls(time - time[:, -1:], position, tracks.yaw.take(rows), count, sent_motion, rows)
+        others = None if tracks.others is None else tracks.others.take(rows[:, -1], axis=0)
+        return cls(time - time[:, -1:], position, tracks.yaw.take(rows), count, sent_motion, rows, others)
 
     @property
     def newest(self) -> np.ndarray:

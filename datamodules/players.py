@@ -1,0 +1,53 @@
+"""Players' tracks behind a link: what the arena's recordings and real matches have in common."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from torch.utils.data import DataLoader
+
+from datamodules.player_batches import Batches
+from datamodules.source import DataSource
+from deadreckon.netcode.link import Link
+from deadreckon.netcode.scoring import Outcome
+from deadreckon.netcode.tracks import Tracks
+
+
+class PlayerData(DataSource):
+    warm_up_s: ClassVar[float] = 0.0
+    """How much of each segment's start is not scored."""
+    scenario: str
+    """What the test is on, as tables name it."""
+
+    def __init__(self, link: Mapping[str, Any], batches: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.link = Link(**link)
+        self.batches = Batches(**batches)
+
+    @abstractmethod
+    def tracks(self, split: str) -> Tracks:
+        """`train`, `val` or `test`. No episode is in two of them."""
+
+    def tuning_tracks(self) -> Tracks:
+        """The validation tracks that are most like the test's."""
+        return self.tracks("val")
+
+    @abstractmethod
+    def hits(self, outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
+        """For an outcome on the test tracks: what share of each shot hit, and which samples were fired at."""
+
+    @property
+    @abstractmethod
+    def hits_label(self) -> str:
+        """How `hits` judges a shot."""
+
+    def train_dataloader(self) -> DataLoader:
+        return self.batches.clips(self.tracks("train"))
+
+    # The scorer takes a whole split at once, so each of these has one step.
+    def val_dataloader(self) -> range:
+        return range(1)
+
+    def test_dataloader(self) -> range:
+        return range(1)
