@@ -1,6 +1,8 @@
 """An Open3D window with the map in grey, the latest scan coloured by height, and the path in red."""
 
+import io
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +20,12 @@ class Viewer:
     def __init__(self, title: str, visible: bool = True) -> None:
         self._open3d = open3d = import_open3d("the viewer")
         self._window = open3d.visualization.VisualizerWithKeyCallback()
-        with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
-            if not self._window.create_window(title, width=1280, height=800, visible=visible):
-                raise DeadreckonError(
-                    "cannot open a window: it needs a display with OpenGL (on a server, try xvfb-run)"
-                )
+        # With no display, Open3D reports success and draws off screen, which only its log tells.
+        with redirect_stdout(io.StringIO()) as log:
+            opened = self._window.create_window(title, width=1280, height=800, visible=visible)
+        if not opened or (visible and "offscreen" in log.getvalue()):
+            raise DeadreckonError("cannot open a window: it needs a display with OpenGL; --picture may do without one")
+        self._window.get_render_option().line_width = 4.0
         self._window.get_render_option().point_size = 1.5
         self._window.get_render_option().background_color = (0.07, 0.08, 0.1)
         self._window.register_key_callback(ord(" "), self._toggle_pause)
