@@ -7,11 +7,17 @@ if TYPE_CHECKING:
     from deadreckon.lidar.ground import segment_ground
     from deadreckon.lidar.odometry import Odometry
     from deadreckon.netcode.compensator import Compensator
+    from deadreckon.netcode.smoother import Smoother
 
-__all__ = ["Compensator", "Odometry", "segment_ground"]
+__all__ = ["Compensator", "Odometry", "Smoother", "segment_ground"]
 
 # Loaded on first use, so that each job and `deadreckon --help` pay only for what they need.
-_HOMES = {"Compensator": "netcode.compensator", "Odometry": "lidar.odometry", "segment_ground": "lidar.ground"}
+_HOMES = {
+    "Compensator": "netcode.compensator",
+    "Odometry": "lidar.odometry",
+    "Smoother": "netcode.smoother",
+    "segment_ground": "lidar.ground",
+}
 
 
 def __getattr__(name: str) -> Any:

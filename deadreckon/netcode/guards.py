@@ -1,4 +1,4 @@
-"""The layer around every method that keeps its picture sane through teleports and silence."""
+"""The layer around every method that keeps its picture sane through teleports, silence and walls."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from deadreckon.jit import kernel
 from deadreckon.netcode.checks import check_number
+from deadreckon.netcode.level import Level
 from deadreckon.netcode.link import MAX_DELAY_MS
 from deadreckon.netcode.predictor import Predictor
 from deadreckon.netcode.tracks import Tracks
@@ -24,6 +25,7 @@ class Guarded(Predictor):
     """Past this, the player is held where it was by then."""
     max_speed: float | None = None
     """The fastest that the game moves a player. If given, it alone tells a teleport."""
+    level: Level | None = None
 
     def __post_init__(self) -> None:
         check_number("max_horizon_ms", self.max_horizon_ms, 0, MAX_DELAY_MS)
@@ -32,9 +34,20 @@ class Guarded(Predictor):
         self.history = self.method.history + _EVIDENCE
 
     def __call__(self, window: Window, horizon: np.ndarray) -> np.ndarray:
-        breaks = self._breaks(window)
-        unbroken = np.where(breaks.any(axis=1), breaks[:, ::-1].argmax(axis=1) + 1, window.count)
-        return self.method(window.last(self.method.history, unbroken), np.clip(horizon, 0, self.max_horizon_ms / 1000))
+        estimate = self.method(*self.inputs(window, horizon))
+        return self.within_walls(window.newest, estimate)
+
+    def inputs(self, window: Window, horizon: np.ndarray) -> tuple[Window, np.ndarray]:
+        """What the method is given: nothing from before a break, and no horizon past the limit."""
+        limited = np.minimum(np.maximum(horizon, 0), self.max_horizon_ms / 1000)
+        return window.last(self.method.history, self._unbroken(window)), limited
+
+    def within_walls(self, start: np.ndarray, wish: np.ndarray) -> np.ndarray:
+        return wish if self.level is None else self.level.slide(start, wish)
+
+    def unbroken_s(self, window: Window) -> np.ndarray:
+        """(B,) for how long each window has had no break."""
+        return -window.time[np.arange(len(window.count)), -self._unbroken(window)]
 
     def send(self, tracks: Tracks, due: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         return self.method.send(tracks, due)
@@ -45,6 +58,11 @@ class Guarded(Predictor):
         share = np.clip(share, 0, 1)
         share = np.where(np.take_along_axis(self._breaks(window), ends, axis=1), np.floor(share), share)
         return np.concatenate([blend(axis, ends, share) for axis in window.position.transpose(2, 0, 1)], axis=1)
+
+    def _unbroken(self, window: Window) -> np.ndarray:
+        """(B,) how many updates have come since the last break."""
+        breaks = self._breaks(window)
+        return np.where(breaks.any(axis=1), breaks[:, ::-1].argmax(axis=1) + 1, window.count)
 
     def _breaks(self, window: Window) -> np.ndarray:
         """(B, H) whether each update is cut off from the one before it."""

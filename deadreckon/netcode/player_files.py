@@ -7,8 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from deadreckon.errors import InputError
-from deadreckon.netcode.tracks import Tracks
+from deadreckon.netcode.others import others_in_match
+from deadreckon.netcode.tracks import Tracks, axes_with_up_last
 from deadreckon.text_table import Table, read_table
+
+MAX_PLAYERS, MAX_ROWS = 1000, 5_000_000
 
 _KEYS = ("forward", "side", "turn")
 _DEGREES_PER_TURN_UNIT = 360 / 256
@@ -32,18 +35,31 @@ def matches_by_level(root: Path) -> dict[str, list[Path]]:
     return dict(sorted(levels.items()))
 
 
-def read_match(path: Path) -> Tracks:
-    """Needs `time` (s), `player`, `x` and `y`; uses `z`, `yaw`, `alive`, `segment` and the keys if they are there."""
-    table = read_table(path, required=("time", "player", "x", "y"))
+def read_match(path: Path, up: str | None = None) -> Tracks:
+    """Needs `time` (s), `player` and the horizontal axes; uses height, `yaw`, `alive`, `segment` and keys if there.
+
+    With no `up` axis named it is z, unless the movement plainly says otherwise, which is an error.
+    """
+    axes = ["xyz"[axis] for axis in axes_with_up_last(up or "z")]
+    table = read_table(path, required=("time", "player", *axes[:2]))
+    if len(table) > MAX_ROWS:
+        raise InputError(f"{path}: its {len(table):,} rows are over the limit of {MAX_ROWS:,} for a match")
     time, player = table.seconds("time"), np.unique(table.text("player"), return_inverse=True)[1]
-    position = np.column_stack([table.numbers(axis) for axis in "xyz" if axis in table.names])
-    yaw = table.numbers("yaw") if "yaw" in table.names else np.full(len(table), np.nan)
+    if player.max() >= MAX_PLAYERS:
+        raise InputError(f"{path}: its {player.max() + 1:,} players are over the limit of {MAX_PLAYERS:,} for a match")
+    position = np.column_stack([table.numbers(axis) for axis in axes if axis in table.names])
+    if len(huge := np.flatnonzero(np.maximum(np.abs(position).max(axis=1), np.abs(time)) >= 1e15)):
+        raise table.error(huge[0], "a time or coordinate of 1e15 or more; times must be in seconds")
+    yaw = table.numbers("yaw", allow_empty=True) if "yaw" in table.names else np.full(len(table), np.nan)
     keys = None
     if set(_KEYS) <= set(table.names):
         keys = np.column_stack([table.numbers(key) for key in _KEYS]) * [1, 1, _DEGREES_PER_TURN_UNIT]
 
     rows = _in_order(table, player, time, position)
     alive = _alive(table)[rows]
+    gaps = np.diff(time[rows])[np.diff(player[rows]) == 0]
+    if len(gaps) and np.median(gaps) >= _LONGEST_GAP_S:
+        raise InputError(f"{path}: a player's rows are mostly {np.median(gaps):g} apart; time must be in seconds")
     starts = (np.diff(player[rows]) != 0) | ~alive[:-1] | (np.diff(time[rows]) > _LONGEST_GAP_S)
     if "segment" in table.names:
         segment = table.text("segment")[rows]
@@ -54,9 +70,23 @@ def read_match(path: Path) -> Tracks:
             starts |= speed > _TELEPORT_SPEEDS * np.quantile(speed[speed > 0], 0.99, method="lower")
     if not alive.any():
         raise InputError(f"{path}: no player in it is ever alive")
-    lengths = np.unique(np.append(0, np.cumsum(starts))[alive], return_counts=True)[1]
-    rows = rows[alive]
-    return Tracks(time[rows], position[rows], yaw[rows], lengths, None if keys is None else keys[rows])
+    rows, starts = rows[alive], np.append(True, starts)[alive]
+    time, position, lengths = time[rows], position[rows], np.diff(np.flatnonzero(starts), append=len(rows))
+    if up is None and position.shape[1] == 3:
+        _check_z_is_up(path, np.diff(position, axis=0)[~starts[1:]])
+    others = others_in_match(time, player[rows], position, starts)
+    return Tracks(time, position, yaw[rows], lengths, None if keys is None else keys[rows], others=others)
+
+
+def _check_z_is_up(path: Path, steps: np.ndarray) -> None:
+    """Players travel about as far along both horizontal axes, and far less along the vertical one."""
+    x, y, z = np.abs(steps).sum(axis=0)
+    if z > 0.5 * max(x, y) and min(x, y) < 0.5 * z:
+        likely = "x" if x < y else "y"
+        raise InputError(
+            f"{path}: players travel {x:.3g} along x, {y:.3g} along y and {z:.3g} along z, so {likely} looks vertical, "
+            f"not z; name the vertical axis, with --up {likely} (data.up={likely} to train)"
+        )
 
 
 def _in_order(table: Table, player: np.ndarray, time: np.ndarray, position: np.ndarray) -> np.ndarray:
