@@ -53,10 +53,14 @@ class ActionHolder(Predictor):
         shooter = self._recording.tracks.shooter
         assert window.rows is not None and shooter is not None
         actions = guess_at(self._recording, self._guess, window.rows[:, -self._frames :])
-        step, push = infer_step_and_thrust(window)
-        strength = np.maximum(np.abs(push), WALK_SIDE * THRUST_PER_KEY_UNIT)
-        direction = _DIRECTIONS[actions] * facing(shooter[window.rows[:, -1], 2])
-        return window.moved_by(hold_input(step, strength * direction, 0.0, horizon))
+        return hold_actions(window, actions, shooter[window.rows[:, -1], 2], horizon)
+
+
+def hold_actions(window: Window, actions: np.ndarray, viewer_yaw: np.ndarray, horizon: np.ndarray) -> np.ndarray:
+    """(B, D) positions of players who go on with (B,) actions, as seen by viewers who face (B,) `viewer_yaw`."""
+    step, push = infer_step_and_thrust(window)
+    strength = np.maximum(np.abs(push), WALK_SIDE * THRUST_PER_KEY_UNIT)
+    return window.moved_by(hold_input(step, strength * _DIRECTIONS[actions] * facing(viewer_yaw), 0.0, horizon))
 
 
 def judge_guesses(tracks: Tracks, rows: np.ndarray, guesses: np.ndarray) -> dict[str, float | None]:

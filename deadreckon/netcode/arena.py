@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from deadreckon.errors import DeadreckonError, MissingDependencyError
-from deadreckon.netcode.arena_wad import PLACE_PLAYER, PLACE_PUPPET, arena_wad
+from deadreckon.netcode.arena_wad import PLACE_GHOST, PLACE_PLAYER, PLACE_PUPPET, arena_wad
 from deadreckon.netcode.movement import to_complex
 
 HALF_WIDTH = 1280
@@ -46,6 +46,12 @@ class Arena:
         self._place(PLACE_PUPPET, opponent)
         return self._tic().depth_buffer
 
+    def picture(self, viewer: np.ndarray, opponent: np.ndarray | None, ghost: np.ndarray | None) -> np.ndarray:
+        """The (height, width, 3) uint8 picture that the viewer sees, in an arena opened with `colour`."""
+        for script, pose in ((PLACE_PLAYER, viewer), (PLACE_PUPPET, opponent), (PLACE_GHOST, ghost)):
+            self._place(script, viewer if pose is None else pose)  # What stands at the eye is not drawn.
+        return self._tic().screen_buffer
+
     def shoot(self, shooter: np.ndarray, aim: np.ndarray, target: np.ndarray) -> np.ndarray:
         """(B,) whether the engine counts a hit, for shots from (B, 2) `shooter` at `aim`, with a player at `target`."""
         yaws = np.degrees(np.angle(to_complex(aim) - to_complex(shooter)))
@@ -68,8 +74,13 @@ class Arena:
 
 
 @contextlib.contextmanager
-def open_arena(screen: tuple[int, int] | None = None, half_width: int = HALF_WIDTH) -> Iterator[Arena]:
-    """Start the engine, and stop it however the block ends. `screen` is the width and height of depth frames."""
+def open_arena(
+    screen: tuple[int, int] | None = None, half_width: int = HALF_WIDTH, colour: bool = False
+) -> Iterator[Arena]:
+    """Start the engine, and stop it however the block ends.
+
+    `screen` is the width and height of depth frames or, with `colour`, of pictures, which can also show a ghost.
+    """
     try:
         import vizdoom
     except ImportError as error:
@@ -77,7 +88,7 @@ def open_arena(screen: tuple[int, int] | None = None, half_width: int = HALF_WID
 
     with _exit_on_sigterm(), tempfile.TemporaryDirectory(prefix="deadreckon-arena-") as folder:
         wad = Path(folder, "arena.wad")
-        wad.write_bytes(arena_wad(half_width))
+        wad.write_bytes(arena_wad(half_width, ghost=colour))
         game = vizdoom.DoomGame()
         game.set_doom_game_path(str(Path(vizdoom.__file__).with_name("freedoom2.wad")))
         game.set_doom_scenario_path(str(wad))
@@ -88,9 +99,9 @@ def open_arena(screen: tuple[int, int] | None = None, half_width: int = HALF_WID
         game.set_window_visible(False)
         game.set_render_hud(False)
         game.set_render_decals(False)
-        game.set_screen_format(vizdoom.ScreenFormat.GRAY8)
+        game.set_screen_format(vizdoom.ScreenFormat.RGB24 if colour else vizdoom.ScreenFormat.GRAY8)
         game.set_screen_resolution(getattr(vizdoom.ScreenResolution, "RES_{}X{}".format(*screen or (160, 120))))
-        game.set_depth_buffer_enabled(screen is not None)
+        game.set_depth_buffer_enabled(screen is not None and not colour)
         buttons = ("MOVE_FORWARD_BACKWARD_DELTA", "MOVE_LEFT_RIGHT_DELTA", "TURN_LEFT_RIGHT_DELTA", "ATTACK")
         game.set_available_buttons([getattr(vizdoom.Button, name) for name in buttons])
         variables = ("POSITION_X", "POSITION_Y", "ANGLE", "HITCOUNT")

@@ -2,10 +2,11 @@
 
 import struct
 
-PLACE_PLAYER, PLACE_PUPPET = 1, 2
+PLACE_PLAYER, PLACE_PUPPET, PLACE_GHOST = 1, 2, 3
 """Scripts, for `puke SCRIPT x y yaw`: x and y in 1/65536 of a unit, yaw in 1/65536 of a turn."""
 
 _PUPPET_TID, _PUPPET_TYPE = 100, 20000
+_GHOST_TID, _GHOST_TYPE = 101, 20001
 _ROOM_HEIGHT = 256
 
 # The puppet has a player's size and look. It is not solid, so it never blocks the player.
@@ -13,6 +14,15 @@ _DECORATE = f"""
 actor Puppet {_PUPPET_TYPE} {{
   Radius 16 Height 56 Health 2000000000 Mass 2000000000
   +SHOOTABLE +NOBLOOD +NOPAIN +ISMONSTER
+  States {{
+  Spawn:
+    PLAY A -1
+    Stop
+  }}
+}}
+actor Ghost {_GHOST_TYPE} {{
+  Radius 16 Height 56 RenderStyle Add Alpha 0.8 Translation "0:255=192:199"
+  +NOBLOCKMAP
   States {{
   Spawn:
     PLAY A -1
@@ -52,13 +62,14 @@ _TERMINATE, _PUSH_NUMBER, _CALL_SPECIAL, _PUSH_ARGUMENT, _DROP, _SET_ANGLE, _SET
 _THING_STOP = 19
 
 
-def arena_wad(half_width: int) -> bytes:
+def arena_wad(half_width: int, ghost: bool = False) -> bytes:
+    placed = {PLACE_PLAYER: 0, PLACE_PUPPET: _PUPPET_TID, PLACE_GHOST: _GHOST_TID}
     lumps = {
         "DECORATE": _DECORATE.encode(),
         "MAPINFO": _MAPINFO.encode(),
         "MAP01": b"",
-        "TEXTMAP": _room(half_width).encode(),
-        "BEHAVIOR": _scripts({PLACE_PLAYER: _place(0), PLACE_PUPPET: _place(_PUPPET_TID)}),
+        "TEXTMAP": _room(half_width, ghost).encode(),
+        "BEHAVIOR": _scripts({script: _place(tid) for script, tid in placed.items()}),
         "ENDMAP": b"",
     }
     body, directory = b"", b""
@@ -68,7 +79,7 @@ def arena_wad(half_width: int) -> bytes:
     return struct.pack("<4sii", b"PWAD", len(lumps), 12 + len(body)) + body + directory
 
 
-def _room(half_width: int) -> str:
+def _room(half_width: int, ghost: bool) -> str:
     clockwise = [(-1, -1), (-1, 1), (1, 1), (1, -1)]
     always = "skill1=true; skill2=true; skill3=true; skill4=true; skill5=true; single=true;"
     blocks = ['namespace="zdoom";']
@@ -83,6 +94,8 @@ def _room(half_width: int) -> str:
         f"thing {{ x=1.0; y=1.0; type=1; {always} }}",
         f"thing {{ x=200.0; y=1.0; type={_PUPPET_TYPE}; id={_PUPPET_TID}; {always} }}",
     ]
+    if ghost:
+        blocks.append(f"thing {{ x=200.0; y=1.0; type={_GHOST_TYPE}; id={_GHOST_TID}; {always} }}")
     return "\n".join(blocks)
 
 
