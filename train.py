@@ -40,7 +40,7 @@ def run_experiment(cfg: DictConfig, run: Path) -> None:
     method = instantiate(cfg.model, _convert_="all")
     claim_folder(cfg, run)
 
-    with dashboard(cfg, run, method.results) as loggers:
+    with dashboard(cfg, run, data.label, method.results) as loggers:
         fitter, tester = make_trainers(cfg, run, loggers)
         fit_or_reuse(cfg, fitter, method, data, cache)
         stored = load_model(run)

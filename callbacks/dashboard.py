@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import urllib.error
 import urllib.request
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -23,6 +24,7 @@ from callbacks.sweep import sweep_of, varied_overrides
 from deadreckon.errors import DeadreckonError
 
 _SERVER_TIMEOUT_S = 5
+_SAME_SERIES = re.compile(r"(experiment|model|budget|debug|seed|latency_ms|force|cache_dir|data\.root|logger[.\w]*)=")
 
 
 def import_wandb(online: bool) -> ModuleType:
@@ -50,14 +52,13 @@ def import_wandb(online: bool) -> ModuleType:
 
 
 @contextmanager
-def dashboard(cfg: DictConfig, run: Path, results: Mapping[str, Any]) -> Iterator[list[Logger]]:
+def dashboard(cfg: DictConfig, run: Path, data_label: str, results: Mapping[str, Any]) -> Iterator[list[Logger]]:
     """Yield the configured loggers. On leaving, record `results` and close the W&B run."""
     if not cfg.get("logger"):
         yield []
         return
     wandb = import_wandb(online=not cfg.logger.offline)
     os.environ["WANDB_DATA_DIR"] = str(run)  # Tables wait here to be synced, and not in the home folder.
-    chosen = HydraConfig.get().runtime.choices
     config: Any = OmegaConf.to_container(cfg, resolve=True)
     experiment = wandb.init(
         entity=cfg.logger.entity,
@@ -65,7 +66,7 @@ def dashboard(cfg: DictConfig, run: Path, results: Mapping[str, Any]) -> Iterato
         group=cfg.logger.group or (f"{cfg.name} {sweep.name}" if (sweep := sweep_of(run)) else cfg.name),
         name=cfg.logger.name or " ".join(varied_overrides(run)) or cfg.name,
         job_type=cfg.name,
-        config=config | {"method": chosen.get("model"), "ablation": chosen.get("ablation") or "none"},
+        config=config | _labels(cfg, data_label),
         dir=run,
         mode="offline" if cfg.logger.offline else "online",
     )
@@ -81,6 +82,16 @@ def dashboard(cfg: DictConfig, run: Path, results: Mapping[str, Any]) -> Iterato
         exit_code = 0
     finally:
         experiment.finish(exit_code=exit_code)
+
+
+def _labels(cfg: DictConfig, data_label: str) -> dict[str, str]:
+    """What dashboards group by. The runs of one series may be averaged, or joined up along the latency."""
+    hydra = HydraConfig.get()
+    method, ablation = hydra.runtime.choices["model"], hydra.runtime.choices["ablation"] or "none"
+    overrides = (line.lstrip("+") for line in hydra.overrides.task)
+    settings = sorted(line for line in overrides if not _SAME_SERIES.match(line) and line != "ablation=none")
+    series = " ".join([method, *settings, f"({data_label}, {cfg.budget.name})"])
+    return {"method": method, "ablation": ablation, "series": series}
 
 
 def log_figures(trainer: Trainer, figures: Mapping[str, Figure]) -> None:

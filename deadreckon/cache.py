@@ -8,8 +8,10 @@ import logging
 import math
 import os
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +20,6 @@ from filelock import FileLock, Timeout
 
 from deadreckon.atomic import staged
 
-_PACKAGE = Path(__file__).parent
-# The framework's folders lie beside the package in a checkout, and inside it in a wheel.
-_SOURCE_ROOTS = (_PACKAGE / "_experiments", _PACKAGE.parent)
 _OWN_PACKAGES = ("deadreckon", "lightning_modules", "datamodules", "callbacks")
 _PATIENCE_S = 10
 log = logging.getLogger(__name__)
@@ -78,7 +77,7 @@ def fingerprint_files(paths: Iterable[Path]) -> str:
 
 @functools.cache
 def code_version(*modules: str) -> str:
-    """A hash of these modules' source and that of every module of ours which they import, however indirectly."""
+    """A hash of the source of these modules and of all that they import, however indirectly, except libraries."""
     sources: dict[str, str | None] = {}
     waiting = list(modules)
     while waiting:
@@ -91,9 +90,9 @@ def code_version(*modules: str) -> str:
 
 @functools.cache
 def _read_module(module: str) -> tuple[str | None, list[str]]:
-    """Its source and the names that it imports; (None, []) if the name is no module of ours."""
+    """Its source and the names that it imports; (None, []) if the name is a library's, or no module."""
     parts = module.split(".")
-    stems = [root.joinpath(*parts) for root in _SOURCE_ROOTS if parts[0] in _OWN_PACKAGES]
+    stems = [root.joinpath(*parts) for root in _source_roots(parts[0])]
     files = [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file()]
     if not files:
         return None, []
@@ -105,3 +104,12 @@ def _read_module(module: str) -> tuple[str | None, list[str]]:
         elif isinstance(node, ast.ImportFrom) and node.module:
             imported += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
     return source, imported
+
+
+@functools.cache
+def _source_roots(top_name: str) -> list[Path]:
+    """The folders that hold this package or module, if it is ours or the user's own."""
+    spec = None if top_name in sys.stdlib_module_names or top_name == "__main__" else find_spec(top_name)
+    places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
+    roots = [Path(place).parent for place in places]
+    return [root for root in roots if top_name in _OWN_PACKAGES or not root.name.endswith("-packages")]

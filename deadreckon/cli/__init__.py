@@ -14,6 +14,7 @@ COMMANDS = {
     "view": "show scans, map and path in a window",
     "report": "turn runs or a sweep into one page",
     "train": "run an experiment, as train.py does",
+    "dashboards": "build the W&B dashboards",
 }
 
 
@@ -22,8 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="deadreckon", description="Latency compensation and LiDAR odometry.")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        # Hydra reads all of train's arguments, dashed ones too.
-        passes_on = name == "train"
+        passes_on = name in ("train", "dashboards")  # Their scripts read all the arguments, dashed ones too.
         subparser = subparsers.add_parser(
             name, help=summary, description=summary, add_help=not passes_on, prefix_chars="\0" if passes_on else "-"
         )
