@@ -1,12 +1,13 @@
 """The one reader of delimited text, as people and spreadsheets save it.
 
-It takes semicolons, tabs, commas or spaces, quotes, decimal commas, any line ends, empty rows, `#` comments and
-titles above the table. Whatever it cannot read with certainty is an `InputError` that names the line.
+It takes semicolons, tabs, commas or spaces, quotes, decimal commas, any line ends, empty rows, `#` comments, and
+titles and units above the table. Whatever it cannot read with certainty is an `InputError` that names the line.
 """
 
 import csv
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -22,8 +23,10 @@ SEPARATORS = (";", "\t", ",", "|", " ")
 _SAMPLE_LINES = 200
 _CHUNK_ROWS = 20_000
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
-_DATE = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d\S*)")
+_DATE = re.compile(r"(\d{4}[-/]\d\d[-/]\d\d)[ T](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[-+][\d:]+)?)")
+_COMMENT = re.compile(r"\s*#(?!N/A|DIV/0!|[A-Z]+[!?](?:[,;\t|]|$))")  # But not a spreadsheet's #VALUE! or the like.
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(e[-+]?\d+)?", re.IGNORECASE)
+_GROUPED = re.compile(r"[-+]?\d+([.,\s]\d+)+")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -64,7 +67,7 @@ class Table:
             values = np.array([_float_or_nan(cell) for cell in plain])
         if len(wrong := np.flatnonzero(~np.isfinite(values) & ~empty)):
             cell = cells[wrong[0]]
-            advice = "; use one decimal mark and no thousands separators" if re.search(r"\d[.,\s]\d", cell) else ""
+            advice = "; use one decimal mark and no thousands separators" if _GROUPED.fullmatch(cell) else ""
             raise self.error(wrong[0], f"{cell[:40]!r} in {_label(column)} is not a finite number{advice}")
         return values
 
@@ -76,33 +79,34 @@ class Table:
         seconds = np.empty(len(cells))
         for row, cell in enumerate(cells):
             try:
-                moment = datetime.fromisoformat(cell)
+                moment = datetime.fromisoformat(cell.replace("/", "-"))
             except ValueError:
                 raise self.error(row, f"{cell[:40]!r} in {_label(column)} is not an ISO 8601 date") from None
             seconds[row] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
         return seconds
 
-    def holds_values(self, column: str | int) -> bool:
-        """Whether it is a column of numbers or dates rather than of remarks."""
-        return _count_values(self.text(column)[:_SAMPLE_LINES]) > 0
+    def value_columns(self) -> list[int]:
+        """Those of numbers or dates rather than of remarks."""
+        sample = np.strings.strip(self.cells[:_SAMPLE_LINES])
+        return [column for column in range(self.width) if any(map(_is_value, sample[:, column]))]
 
     def error(self, row: int | np.integer, cause: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {cause}")
 
 
-def read_table(path: str | Path, required: Sequence[str] = (), separators: Sequence[str] = SEPARATORS) -> Table:
+def read_table(path: str | Path, required: Sequence[str] = ()) -> Table:
     """With `required` (lower-case names), the table starts at the header that has them all.
 
-    Without, it starts at the first row that is mostly numbers, and a row of names just above is its header.
+    Without, it starts at the first row of numbers, and a row of names above is its header.
     """
     path = Path(path)
     lines = read_lines(path)
     sample = list(itertools.islice(lines, _SAMPLE_LINES))
     texts = [text for _, text in sample]
-    separator, names, start = _find_header(path, texts, required) if required else _find_values(texts, separators)
+    separator, names, start = _find_header(path, texts, required) if required else _find_values(texts)
     first_rows = [_split(text, separator) for text in texts[start:]]
     if not any(first_rows):
-        raise InputError(f"{path}: it holds no rows of {'data' if required else 'numbers'}")
+        raise InputError(f"{path}: it holds no rows of {'data' if required else 'numbers or ISO 8601 dates'}")
     width = len(names) or len(first_rows[0])
 
     rows = _rows(path, itertools.chain(sample[start:], lines), separator, width, may_start_with_hash=bool(required))
@@ -122,15 +126,15 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
         raise InputError(f"{path}: its {size / 1e6:,.0f} MB are over the limit of {MAX_BYTES / 1e6:,.0f} MB for text")
     try:
         with path.open(encoding="utf-8-sig") as file:
-            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip(' \t\n,;|"'))
+            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip(' \t\n,;|"`'))
     except UnicodeDecodeError:
         raise InputError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
 
 
 def line_numbers(text: str) -> list[float]:
-    """The numbers of one line, whatever separates them; NaN for a cell that is none."""
-    cells = _split(text, _best_separator([text], SEPARATORS))
-    return [_float_or_nan(cell.replace(",", ".")) for cell in cells if cell]
+    """The numbers of one line, whatever separates them, without its words."""
+    cells = _split(text, _best_separator([text]))
+    return [_float_or_nan(cell.replace(",", ".")) for cell in cells if _is_value(cell)]
 
 
 def as_text_cell(text: str) -> str:
@@ -145,22 +149,28 @@ def _find_header(path: Path, texts: list[str], required: Sequence[str]) -> tuple
         names = _names(text, separator)
         missing = min(missing, [name for name in required if name not in names], key=len)
         if not missing:
-            return separator, names, index + 1
+            has_units = any(not _count_values(_split(below, separator)) for below in texts[index + 1 : index + 2])
+            return separator, names, index + 1 + has_units
     raise InputError(f"{path}: it needs a header with the columns {', '.join(required)}; missing: {', '.join(missing)}")
 
 
-def _find_values(texts: list[str], separators: Sequence[str]) -> tuple[str, list[str], int]:
-    separator = _best_separator(texts, separators)
-    for index, text in enumerate(texts):
-        cells = _split(text, separator)
-        if not _is_comment(text) and 2 * _count_values(cells) > len(cells):
-            names = _names(texts[index - 1], separator) if index else []
-            return separator, names if len(names) == len(cells) else [], index
+def _find_values(texts: list[str]) -> tuple[str, list[str], int]:
+    separator = _best_separator(texts)
+    shapes = [() if _COMMENT.match(text) else tuple(map(_is_value, _split(text, separator))) for text in texts]
+    usual = [shape for shape, _ in Counter(filter(any, shapes)).most_common(1)]
+    for index, shape in enumerate(shapes):
+        if 2 * sum(shape) > len(shape) or (shape in usual and shapes.count(shape) > 1):
+            above = (_names(text, separator) for text in reversed(texts[:index]))
+            # Rows of units and of group names repeat themselves, and the header does not.
+            names = max((row for row in above if len(row) == len(shape)), key=lambda row: len(set(row)), default=[])
+            return separator, names, index
     return separator, [], len(texts)
 
 
-def _best_separator(texts: list[str], separators: Sequence[str]) -> str:
-    return max(separators, key=lambda separator: sum(_count_values(_split(text, separator)) for text in texts))
+def _best_separator(texts: list[str]) -> str:
+    if 2 * _count_values(text.strip() for text in texts) > len(texts):  # One column, where a comma is a decimal mark.
+        return SEPARATORS[0]
+    return max(SEPARATORS, key=lambda separator: sum(_count_values(_split(text, separator)) for text in texts))
 
 
 def _rows(
@@ -168,7 +178,7 @@ def _rows(
 ) -> Iterator[tuple[int, list[str]]]:
     for number, text in lines:
         row = _cells(text, separator)
-        if _is_comment(text) and not (may_start_with_hash and len(row) >= width):  # A player may be called #1.
+        if _COMMENT.match(text) and not (may_start_with_hash and len(row) >= width):  # A player may be called #1.
             continue
         if len(row) != width:
             if len(row) < width or "".join(row[width:]).strip():
@@ -197,12 +207,12 @@ def _names(text: str, separator: str) -> list[str]:
     return _split(text.lstrip("#% ").lower(), separator)
 
 
-def _is_comment(text: str) -> bool:
-    return text.lstrip().startswith("#")
+def _is_value(cell: str) -> bool:
+    return len(cell) < 64 and bool(_NUMBER.fullmatch(cell) or _DATE.fullmatch(cell))
 
 
 def _count_values(cells: Iterable[str]) -> int:
-    return sum(len(cell) < 64 and bool(_NUMBER.fullmatch(cell) or _DATE.fullmatch(cell)) for cell in cells)
+    return sum(map(_is_value, cells))
 
 
 def _has_decimal_comma(cell: str) -> bool:

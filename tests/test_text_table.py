@@ -37,6 +37,9 @@ def table(tmp_path):
         "\ufeff" + CLEAN,
         "Match 7, round 2\n\n# exported\n" + CLEAN + "# the end\n",
         "sep=;\n" + SEMICOLONS,
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace("x\n", "x\ns,,units\n"),
+        "time,player,x\n1970/01/01 00:00:00.5,Player 1,-1352.25\n1970/01/01 00:00:01,#2,7\n",
         '"time","player","x"\n"0,5","Player 1","-1352,25"\n"1,0","#2","7"',
         'time  player  x\n 0.5  "Player 1"  -1352.25\n 1.0  #2  7\n',
         "x,team,player,time\n-1352.25,a,Player 1,0.5\n7,b,#2,1.0\n",
@@ -85,9 +88,14 @@ def test_numbers_without_a_header(table, separator, mark):
     np.testing.assert_array_equal(np.column_stack([found.numbers(column) for column in range(3)]), values)
 
 
-def test_a_damaged_first_row_is_not_taken_for_a_header(table):
+@pytest.mark.parametrize("cell", ["n/a", "#N/A", "#DIV/0!", "#VALUE!"])
+def test_a_damaged_first_row_is_not_taken_for_a_header_or_a_comment(table, cell):
     with pytest.raises(InputError, match="line 1"):
-        table("n/a 2 3\n4 5 6\n").numbers(0)
+        table(f"{cell},2,3\n4,5,6\n").numbers(0)
+
+
+def test_the_header_is_told_from_groups_and_units(table):
+    assert table("when,where,where\ntime,x,y\ns,m,m\n1,2,3\n").names == ("time", "x", "y")
 
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):

@@ -35,12 +35,14 @@ class PoseFile:
 def read_poses(path: str | Path) -> PoseFile:
     """KITTI's 12 columns, 13 with the frame number or time first, or TUM's `time x y z qx qy qz qw`."""
     table = read_table(path)
-    columns = _named_tum_columns(table) or [column for column in range(table.width) if table.holds_values(column)]
+    columns = _named_tum_columns(table) or table.value_columns()
     if len(columns) == 12:
         return PoseFile(table.path, _matrix_poses(table, columns))
     if len(columns) not in (8, 13):
+        others = [str(table.text(column)[-1])[:40] for column in range(table.width) if column not in columns]
+        besides = f" (and others that hold no numbers or ISO 8601 dates, such as {others[0]!r})" if others else ""
         raise InputError(
-            f"{table.path}: it has {len(columns)} columns of numbers, but a pose file has 12 (KITTI), "
+            f"{table.path}: it has {len(columns)} columns of numbers{besides}, but a pose file has 12 (KITTI), "
             "13 (the frame number, then KITTI's 12) or 8 (TUM: time x y z qx qy qz qw)"
         )
     poses = (_quaternion_poses if len(columns) == 8 else _matrix_poses)(table, columns[1:])
@@ -69,10 +71,11 @@ def write_tum(path: Path, poses: np.ndarray, times: np.ndarray) -> None:
 
 def read_times(path: Path) -> np.ndarray:
     """(N,) increasing seconds, from one number or date a line."""
-    table = read_table(path, separators=(";", "\t", " "))  # In a single column, a comma can only be a decimal mark.
-    if table.width != 1:
-        raise table.error(0, f"it has {table.width} columns, but a file of times has one")
-    times = table.seconds(0)
+    table = read_table(path)
+    columns = _columns_named(table, _TUM_NAMES[0]) or table.value_columns()
+    if len(columns) != 1:
+        raise table.error(0, f"it has {len(columns)} columns of numbers: keep only the times, or head theirs 'time'")
+    times = table.seconds(columns[0])
     if len(backward := np.flatnonzero(np.diff(times) <= 0)):
         raise table.error(backward[0] + 1, "its time is not later than the one before")
     return _in_seconds(times)
@@ -94,6 +97,8 @@ def read_calibration(path: Path) -> np.ndarray:
         rows = np.column_stack([np.reshape(rotation, (3, 3)), translation])
     elif len(matrix) == 12 or matrix[12:] == [0, 0, 0, 1]:
         rows = np.reshape(matrix[:12], (3, 4))
+    elif matrix:
+        raise InputError(f"{path}: its transform has {len(matrix)} numbers, but needs the 12 of a 3×4 matrix")
     else:
         raise InputError(
             f"{path}: it has no 'Tr:' line of 12 numbers, the transform from LiDAR to camera "
@@ -116,8 +121,12 @@ def _in_seconds(stamps: np.ndarray) -> np.ndarray:
 
 def _named_tum_columns(table: Table) -> list[int]:
     """TUM's eight columns by their names, since other tools write w first; empty unless the header has them all."""
-    matches = [[index for index, name in enumerate(table.names) if wanted.fullmatch(name)] for wanted in _TUM_NAMES]
+    matches = [_columns_named(table, pattern) for pattern in _TUM_NAMES]
     return [found[0] for found in matches] if all(matches) else []
+
+
+def _columns_named(table: Table, pattern: re.Pattern[str]) -> list[int]:
+    return [index for index, name in enumerate(table.names) if pattern.fullmatch(name)]
 
 
 def _matrix_poses(table: Table, columns: list[int]) -> np.ndarray:

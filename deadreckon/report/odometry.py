@@ -124,6 +124,7 @@ def drift_figure(drives: Mapping[str, Drive]) -> Figure | None:
         for axes, across in zip(panels[row], ("segment length, m", "speed, m/s"), strict=True):
             _label(axes, across, title)
             axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
+            axes.locator_params("x", integer=True)
     for text in panels[0, 0].legend(panels[0, 0].lines, list(by_drive), ncols=1 + len(by_drive) // 5).get_texts():
         text.set_parse_math(False)  # A drive's name may hold dollar signs.
     return figure

@@ -190,7 +190,7 @@ def test_wrong_pose_files(tmp_path, text, message):
     [
         f"Sequence 4\r\n\r\nP0: {'7 ' * 12}\r\nTR:\t{CALIBRATION}\r\n",
         f"Tr;{CALIBRATION.replace(' ', ';').replace('.', ',')}",
-        f"Tr_velo_to_cam = {CALIBRATION.replace(' ', ', ')}",
+        f"Tr_velo_to_cam = {CALIBRATION.replace(' ', ', ')}, checked",
         "calib_time: 15-Mar-2012 11:37:16\nR: 0 -1 0 0 0 -1 1 0 0\nT: 0.1 -0.1 -0.3\n",
         "# camera from LiDAR\n" + "\n".join(" ".join(map(str, row)) for row in CAMERA_FROM_LIDAR),
     ],
@@ -201,7 +201,15 @@ def test_calibration_files(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["0\n0.5\n", "time\n0,0\n0,5\n", "1970-01-01 00:00:00.000000000\n1970-01-01 00:00:00.5"]
+    "text",
+    [
+        "0\n0.5\n",
+        "time\n0,0\n0,5\n",
+        "Run 3\n0.0,checked\n0.5,checked\n",
+        "frame,time\n7,0\n8,0.5\n",
+        "1970-01-01 00:00:00.000000000\n1970-01-01 00:00:00.5",
+        "1970-01-01 00:00:00.0,\n1970-01-01 00:00:00.5,\n",
+    ],
 )
 def test_times_files(tmp_path, text):
     (tmp_path / "times.txt").write_text(text)
