@@ -10,7 +10,7 @@ from deadreckon.errors import InputError
 from deadreckon.lidar.registration.methods import make_tracker
 from deadreckon.lidar.registration.pairwise import PairMatcher
 from deadreckon.lidar.registration.sweep import USUAL_PERIOD_S, Sweep, read_sweep
-from deadreckon.lidar.registration.tracker import Estimate, Prediction
+from deadreckon.lidar.registration.tracker import Estimate, Prediction, Tracker
 from deadreckon.lidar.registration.twists import advance, twist_between
 from deadreckon.lidar.sensors import Sensor, find_sensor
 
@@ -21,9 +21,9 @@ _LONGEST_GAP_S = 5.0
 
 
 class Odometry:
-    """`method` is "map", "network", "icp", "gicp", a run's folder or a `PairMatcher`; `sensor` names a preset."""
+    """`method` is "map", "network", "icp", "gicp", a run's folder, or an object of your own; `sensor` a preset."""
 
-    def __init__(self, method: str | Path | PairMatcher = "map", sensor: Sensor | str | None = None) -> None:
+    def __init__(self, method: str | Path | PairMatcher | Tracker = "map", sensor: Sensor | str | None = None) -> None:
         self.status: Status = "ok"
         """Of the last pose: "degenerate" if the scene left a direction open, "coasted" if the scan was of no use."""
         self._sensor = find_sensor(sensor)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from deadreckon.errors import MissingDependencyError
+from deadreckon.lidar.open3d_library import import_open3d
 
 _VOXEL_M = 0.25
 _MAX_RANGE_M = 100.0
@@ -17,14 +17,7 @@ _PASSES = ((4.0, 8), (0.75, 1))
 
 class Open3dMatcher:
     def __init__(self, generalised: bool) -> None:
-        try:
-            import open3d
-        except (ImportError, OSError) as error:
-            raise MissingDependencyError(
-                f"icp and gicp need Open3D ({error}): pip install 'deadreckon[open3d]'; "
-                "on Debian or Ubuntu also apt install libgl1 libegl1 libusb-1.0-0"
-            ) from error
-        self._open3d = open3d
+        self._open3d = import_open3d("gicp" if generalised else "icp")
         self._generalised = generalised
 
     def prepare(self, points: np.ndarray) -> Any | None:

@@ -1,12 +1,12 @@
 """From a method's name, or a run's folder, to its tracker."""
 
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
 from deadreckon.errors import InputError, MissingDependencyError
 from deadreckon.lidar.registration.baselines import Open3dMatcher
 from deadreckon.lidar.registration.pairwise import PairMatcher, PairTracker
+from deadreckon.lidar.registration.scan_to_map import MapTracker
 from deadreckon.lidar.registration.tracker import Tracker
 from deadreckon.model_folder import load_model
 
@@ -15,7 +15,9 @@ CLASSIC_METHODS = ("map", "icp", "gicp")
 METHODS = (*CLASSIC_METHODS, "network")
 
 
-def make_tracker(method: str | Path | PairMatcher) -> Tracker:
+def make_tracker(method: str | Path | PairMatcher | Tracker) -> Tracker:
+    if isinstance(method, Tracker):
+        return method
     if isinstance(method, PairMatcher):
         return PairTracker(method)
     if method in CLASSIC_METHODS:
@@ -34,7 +36,7 @@ def make_tracker(method: str | Path | PairMatcher) -> Tracker:
 
 def _classic_tracker(name: str) -> Tracker:
     if name == "map":
-        return import_module("deadreckon.lidar.registration.scan_to_map").MapTracker()
+        return MapTracker()
     return PairTracker(Open3dMatcher(generalised=name == "gicp"))
 
 

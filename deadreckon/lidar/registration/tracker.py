@@ -1,7 +1,7 @@
 """What `Odometry` asks of a method."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -32,6 +32,7 @@ class Prediction:
     velocity_known: bool
 
 
+@runtime_checkable
 class Tracker(Protocol):
     def start(self, sweep: Sweep, estimate: Estimate) -> bool:
         """Forget all else and track from this sweep on. False, and nothing forgotten, if it has too few points."""

@@ -1,0 +1,151 @@
+"""The local map: a hash of voxels at several sizes, each read as a patch of plane."""
+
+import math
+
+import numpy as np
+
+from deadreckon.jit import kernel
+from deadreckon.lidar.registration.matches import MATCH
+from deadreckon.lidar.registration.patches import VOXEL, add_point, plane_variance
+from deadreckon.lidar.registration.thinning import MAX_RANGE_M
+
+_SLOT_BITS = 19
+CAPACITY = 1 << (_SLOT_BITS - 2)
+_LEVELS = 3
+_FINEST_VOXEL_CELLS = 1.5
+_LEVEL_HYSTERESIS = 0.7
+
+_FLAT_ENOUGH_M = 0.02
+_RANGE_NOISE_M = 0.02
+_ANGLE_NOISE = 0.0005
+# A plane through the sensor is more likely the sheet that one beam sweeps than a surface.
+_LEAST_INCIDENCE = 0.015
+
+
+class VoxelMap:
+    """A voxel of level `k` is `2**k` metres wide. Memory is fixed: far voxels make room for new ones."""
+
+    def __init__(self) -> None:
+        self._slots = np.zeros(1 << _SLOT_BITS, np.int32)
+        self._voxels = np.zeros(CAPACITY, VOXEL)
+        self._count = 1  # A slot that holds 0 is free, so voxel 0 stays empty.
+        self._finest = 0
+        self._pruned_at = np.zeros(3)
+
+    def __len__(self) -> int:
+        return self._count - 1
+
+    def insert(self, points: np.ndarray, position: np.ndarray, cell_m: float) -> None:
+        """Add (N, 3) float64 points in the world's frame, seen from `position` and thinned to `cell_m`."""
+        level = math.log2(cell_m * _FINEST_VOXEL_CELLS)
+        if not len(self):
+            self._finest = round(level)
+        elif abs(level - self._finest) > _LEVEL_HYSTERESIS:
+            self._finest += 1 if level > self._finest else -1
+        room = len(points) * _LEVELS
+        if self._count + room > CAPACITY or math.dist(position, self._pruned_at) > MAX_RANGE_M / 2:
+            self._prune(position, min(CAPACITY - room, CAPACITY * 3 // 4))
+        self._count = _insert(self._slots, self._voxels, self._count, points, self._finest)
+
+    def match(
+        self, points: np.ndarray, phases: np.ndarray, world_from_sensor: np.ndarray, skipped_levels: int = 0
+    ) -> np.ndarray:
+        """(K,) `MATCH`es: each of (N, 3) points in the sensor's frame, with the flattest plane that it lies in."""
+        matches = np.empty(len(points), MATCH)
+        levels = self._finest + skipped_levels, self._finest + _LEVELS
+        return matches[: _match(self._slots, self._voxels, points, phases, world_from_sensor, *levels, matches)]
+
+    def _prune(self, position: np.ndarray, most: int) -> None:
+        voxels = self._voxels[1 : self._count]
+        squares = sum((voxels[axis] - at) ** 2 for axis, at in zip("xyz", position, strict=True))
+        reach = min(MAX_RANGE_M**2, np.partition(squares, most - 1)[most - 1] if len(voxels) >= most else math.inf)
+        self._slots.fill(0)
+        self._count = _keep(self._slots, self._voxels, squares < reach)
+        self._pruned_at = position.copy()
+
+
+@kernel
+def _key(x: float, y: float, z: float, level: int) -> int:
+    # Each level's grid is shifted, so that a surface on one grid's seam lies inside a voxel of the next.
+    scale, shift = 256.0 / (1 << (level + 8)), 0.382 * level + 0.21
+    column = (math.floor(x * scale + shift) & 0x7FFFF) << 19 | (math.floor(y * scale + shift) & 0x7FFFF)
+    return (column << 19 | (math.floor(z * scale + shift) & 0x7FFFF)) << 4 | (level + 8)
+
+
+@kernel
+def _hash(key: int) -> int:
+    return (key * 0x1E3779B97F4A7C15 >> 40) & ((1 << _SLOT_BITS) - 1)
+
+
+@kernel
+def _find(slots: np.ndarray, voxels: np.ndarray, key: int) -> int:
+    """The slot that holds this key's voxel, or the free one where it belongs."""
+    slot = _hash(key)
+    while slots[slot] and voxels[slots[slot]].key != key:
+        slot = (slot + 1) & ((1 << _SLOT_BITS) - 1)
+    return slot
+
+
+@kernel
+def _keep(slots: np.ndarray, voxels: np.ndarray, kept: np.ndarray) -> int:
+    count = 1
+    for i in range(len(kept)):
+        if kept[i]:
+            voxels[count] = voxels[i + 1]
+            slots[_find(slots, voxels, voxels[count].key)] = count
+            count += 1
+    return count
+
+
+@kernel
+def _insert(slots: np.ndarray, voxels: np.ndarray, count: int, points: np.ndarray, finest: int) -> int:
+    for level in range(finest, finest + _LEVELS):
+        for i in range(len(points)):
+            x, y, z = points[i, 0], points[i, 1], points[i, 2]
+            key = _key(x, y, z, level)
+            slot = _find(slots, voxels, key)
+            if not slots[slot]:
+                slots[slot] = count
+                voxels[count] = voxels[0]
+                voxels[count].key = key
+                count += 1
+            add_point(voxels[slots[slot]], x, y, z)
+    return count
+
+
+@kernel
+def _match(
+    slots: np.ndarray,
+    voxels: np.ndarray,
+    points: np.ndarray,
+    phases: np.ndarray,
+    pose: np.ndarray,
+    first_level: int,
+    end_level: int,
+    matches: np.ndarray,
+) -> int:
+    count = 0
+    for i in range(len(points)):
+        px, py, pz = points[i, 0], points[i, 1], points[i, 2]
+        x = pose[0, 0] * px + pose[0, 1] * py + pose[0, 2] * pz + pose[0, 3]
+        y = pose[1, 0] * px + pose[1, 1] * py + pose[1, 2] * pz + pose[1, 3]
+        z = pose[2, 0] * px + pose[2, 1] * py + pose[2, 2] * pz + pose[2, 3]
+        best, least = 0, np.inf
+        for level in range(first_level, end_level):
+            index = slots[_find(slots, voxels, _key(x, y, z, level))]
+            variance = plane_variance(voxels[index], (1 << (level + 8)) / 256)
+            if variance < least:
+                best, least = index, variance
+                if variance < _FLAT_ENOUGH_M**2:
+                    break
+        voxel, match = voxels[best], matches[count]
+        match.nx = pose[0, 0] * voxel.nx + pose[1, 0] * voxel.ny + pose[2, 0] * voxel.nz
+        match.ny = pose[0, 1] * voxel.nx + pose[1, 1] * voxel.ny + pose[2, 1] * voxel.nz
+        match.nz = pose[0, 2] * voxel.nx + pose[1, 2] * voxel.ny + pose[2, 2] * voxel.nz
+        range_squared = px * px + py * py + pz * pz
+        if best and (match.nx * px + match.ny * py + match.nz * pz) ** 2 >= _LEAST_INCIDENCE**2 * range_squared:
+            match.x, match.y, match.z, match.phase = px, py, pz, phases[i]
+            match.distance = voxel.nx * (x - voxel.x) + voxel.ny * (y - voxel.y) + voxel.nz * (z - voxel.z)
+            match.variance = least + _RANGE_NOISE_M**2 + _ANGLE_NOISE**2 * range_squared
+            count += 1
+    return count
