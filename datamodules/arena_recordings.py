@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch.utils.data import DataLoader
 
 from datamodules.players import PlayerData
 from deadreckon.cache import Cache
 from deadreckon.errors import InputError
 from deadreckon.netcode.arena import open_arena
 from deadreckon.netcode.checks import check_number
-from deadreckon.netcode.hits import geometric_hits, hit_curves, spread_shots
+from deadreckon.netcode.hits import fire_at_estimates, geometric_hits, hit_curves
 from deadreckon.netcode.movement import TICS_PER_SECOND
-from deadreckon.netcode.patterns import PATTERNS
+from deadreckon.netcode.patterns import PATTERNS, WARM_UP_S
 from deadreckon.netcode.recording import SPLITS, Recording, record_patterns
 from deadreckon.netcode.scoring import Outcome
 from deadreckon.netcode.tracks import Tracks
@@ -27,7 +26,7 @@ log = logging.getLogger(__name__)
 class ArenaRecordings(PlayerData):
     """Training and validation hold every pattern, so one network serves them all. The test holds `pattern`."""
 
-    warm_up_s = 0.25  # Episodes start in mid-run, where one update cannot tell any method the speed.
+    warm_up_s = WARM_UP_S
 
     def __init__(
         self,
@@ -78,19 +77,16 @@ class ArenaRecordings(PlayerData):
     def tuning_tracks(self) -> Tracks:
         return self.recording("val", self.scenario).tracks
 
-    def train_dataloader(self) -> DataLoader:
-        return self.batches.transitions(self.recording("train")) if self.batches.frames else super().train_dataloader()
-
     def hits(self, outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
-        shooter, shots = self.tracks("test").shooter, spread_shots(outcome.episode, self._shots_per_episode)
-        assert shooter is not None
-        volley = shooter[outcome.rows[shots]], outcome.estimate[shots], outcome.judged[shots]
         if not self._engine_hits:
-            return geometric_hits(*volley), shots
+            return fire_at_estimates(geometric_hits, self.tracks("test"), outcome, self._shots_per_episode)
         with open_arena() as arena:
-            return arena.shoot(*volley), shots
+            return fire_at_estimates(arena.shoot, self.tracks("test"), outcome, self._shots_per_episode)
 
-    def hit_curves(self) -> dict[str, list[list[float]]]:
+    def hit_curves(self) -> dict[str, list[list[float]]] | None:
+        if not self._engine_hits:
+            return None
+
         def measure(folder: Path) -> None:
             with open_arena() as arena:
                 (folder / "curves.json").write_text(json.dumps(hit_curves(arena)))

@@ -9,7 +9,9 @@ from torch.utils.data import DataLoader
 
 from datamodules.player_batches import Batches
 from datamodules.source import DataSource
+from deadreckon.errors import InputError
 from deadreckon.netcode.link import Link
+from deadreckon.netcode.recording import Recording
 from deadreckon.netcode.scoring import Outcome
 from deadreckon.netcode.tracks import Tracks
 
@@ -29,6 +31,10 @@ class PlayerData(DataSource):
     def tracks(self, split: str) -> Tracks:
         """`train`, `val` or `test`. No episode is in two of them."""
 
+    def recording(self, split: str) -> Recording:
+        """The same tracks with the shooter's depth frames."""
+        raise InputError(f"this method needs depth frames, and {self.label} has none")
+
     def tuning_tracks(self) -> Tracks:
         """The validation tracks that are most like the test's."""
         return self.tracks("val")
@@ -42,7 +48,13 @@ class PlayerData(DataSource):
     def hits_label(self) -> str:
         """How `hits` judges a shot."""
 
+    def hit_curves(self) -> dict[str, list[list[float]]] | None:
+        """Hit rate against aiming error, where an engine judges the shots."""
+        return None
+
     def train_dataloader(self) -> DataLoader:
+        if self.batches.frames:
+            return self.batches.transitions(self.recording("train"))
         return self.batches.clips(self.tracks("train"))
 
     # The scorer takes a whole split at once, so each of these has one step.

@@ -8,14 +8,13 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from datamodules.arena_recordings import ArenaRecordings
 from deadreckon.errors import InputError
 from deadreckon.model_folder import StoredModel
 from deadreckon.netcode.action_guess import ACTIONS, ActionHolder, guess_at, judge_guesses, past_actions
 from deadreckon.netcode.checks import check_number
 from deadreckon.netcode.predictor import Predictor
 from deadreckon.netcode.q_network import QNetwork
-from deadreckon.netcode.recording import SCREEN, Recording
+from deadreckon.netcode.recording import SCREEN
 from lightning_modules.compensation import LearnedCompensation
 
 
@@ -81,7 +80,7 @@ class DeepQLearning(LearnedCompensation):
         self.add_results(self._judged_guesses("test"))
 
     def predictor(self, split: str) -> Predictor:
-        return ActionHolder(self._recording(split), self._guess, self._frames)
+        return ActionHolder(self.data.recording(split), self._guess, self._frames)
 
     def configure_optimizers(self) -> Any:
         return self.adam_with_decay(self.network.parameters(), self._learning_rate)
@@ -94,16 +93,12 @@ class DeepQLearning(LearnedCompensation):
         right = torch.where(action != previous_action, self._reward["right_on_change"], self._reward["right"])
         return torch.where(functional.one_hot(action, ACTIONS).bool(), right[:, None], self._reward["wrong"]).float()
 
-    def _recording(self, split: str) -> Recording:
-        assert isinstance(self.data, ArenaRecordings)
-        return self.data.recording(split)
-
     @torch.no_grad()
     def _guess(self, frames: np.ndarray) -> np.ndarray:
         return self.network(torch.from_numpy(frames).to(self.device)).argmax(dim=1).cpu().numpy()
 
     def _judged_guesses(self, split: str) -> dict[str, float | None]:
-        recording = self._recording(split)
+        recording = self.data.recording(split)
         tracks = recording.tracks
         rows = np.flatnonzero((tracks.age >= self.data.warm_up_s) & (np.arange(len(tracks)) < tracks.last_row))
         guesses = guess_at(recording, self._guess, tracks.rows_up_to(rows, self._frames))

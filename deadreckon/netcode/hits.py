@@ -1,9 +1,13 @@
 """Whether a shot at the estimate hits the target: in the engine, or by the geometry that agrees with it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from deadreckon.netcode.arena import Arena
 from deadreckon.netcode.movement import facing, to_complex, to_points
+from deadreckon.netcode.scoring import Outcome
+from deadreckon.netcode.tracks import Tracks
 
 DOOM_HIT_RADIUS = 16.0
 """Half the side of a player's box, which stays square to the map's axes."""
@@ -26,11 +30,18 @@ def hits_from_all_sides(aim: np.ndarray, target: np.ndarray, radius: float = DOO
     return _crosses_box(offset[:, None], facing(np.arange(0, 360, 45)), radius).mean(axis=1)
 
 
-def spread_shots(episode: np.ndarray, shots_per_episode: int) -> np.ndarray:
-    """Which samples are fired at: evenly spread through each episode, and all of them if it has too few."""
-    _, starts, sizes = np.unique(episode, return_index=True, return_counts=True)
-    places = (np.arange(shots_per_episode) + 0.5) / shots_per_episode
-    return np.unique(starts[:, None] + (places * sizes[:, None]).astype(np.int64))
+def fire_at_estimates(
+    shoot: Callable[..., np.ndarray], tracks: Tracks, outcome: Outcome, shots_per_episode: int = 100
+) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each shot hit, by `Arena.shoot` or `geometric_hits`, and which samples were fired at.
+
+    The shots are spread evenly through each episode. One with too few samples has a shot at each.
+    """
+    assert tracks.shooter is not None
+    _, starts, sizes = np.unique(outcome.episode, return_index=True, return_counts=True)
+    count = min(shots_per_episode, sizes.max())
+    shots = np.unique(starts[:, None] + ((np.arange(count) + 0.5) / count * sizes[:, None]).astype(np.int64))
+    return shoot(tracks.shooter[outcome.rows[shots]], outcome.estimate[shots], outcome.judged[shots]), shots
 
 
 def hit_curves(arena: Arena, shots: int = 100) -> dict[str, list[list[float]]]:

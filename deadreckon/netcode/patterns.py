@@ -20,6 +20,8 @@ from deadreckon.netcode.movement import (
 
 RUN_UP_TICS = 50
 """Played before the recording starts, so that it finds the opponent at speed."""
+WARM_UP_S = 0.25
+"""Not scored: an episode starts in mid-run, where one update cannot tell any method the speed."""
 REVERSAL_S, CIRCLE_RADIUS, DISTANCE = (0.5, 2.0), (100, 200), (300, 600)
 _IN_VIEW_DEG, _NEAREST = 42, 150
 

@@ -29,7 +29,7 @@ class Page:
         return self._add(kind="text", text=text)
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Self:
-        return self._add(kind="table", header=header, rows=[[_cell(value) for value in row] for row in rows])
+        return self._add(kind="table", header=header, rows=[[cell(value) for value in row] for row in rows])
 
     def figure(self, figure: "Figure", caption: str) -> Self:
         picture = io.BytesIO()
@@ -50,7 +50,7 @@ class Page:
         return self
 
 
-def _cell(value: Any) -> str:
+def cell(value: Any) -> str:
     if value is None:
         return "–"
     if isinstance(value, float):
