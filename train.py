@@ -8,28 +8,23 @@ from pathlib import Path
 
 import hydra
 import pytorch_lightning as pl
-import torch
 from hydra.utils import instantiate
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
+import lightning_modules.resolvers  # noqa: F401
 from callbacks.dashboard import dashboard
 from deadreckon.atomic import write_text
 from deadreckon.cache import Cache
 from deadreckon.model_folder import load_model
+from deadreckon.report.runs import FORMAT_VERSION, METRICS_FILE
 from lightning_modules.fitting import fit_or_reuse
 from lightning_modules.jobs import claim_folder, job
 from lightning_modules.settings import check_settings
 from lightning_modules.trainers import make_trainers
 
-RUN_FORMAT_VERSION = 1
 STARTED = time.time()  # Launchers send it along with `main`, so all of a sweep's jobs share it.
 DETAIL = re.compile(r"/.*/|_(low|high)$")  # One drive's figure, or an end of an interval.
 log = logging.getLogger("train")
-
-OmegaConf.register_new_resolver("if", lambda condition, then, otherwise: then if condition else otherwise)
-OmegaConf.register_new_resolver("equal", lambda one, other: one == other)
-# Lightning's own "auto" would also take Apple's GPU, which has no float64.
-OmegaConf.register_new_resolver("cuda_or_cpu", lambda: "cuda" if torch.cuda.is_available() else "cpu")
 
 
 def run_experiment(cfg: DictConfig, run: Path) -> None:
@@ -51,8 +46,8 @@ def run_experiment(cfg: DictConfig, run: Path) -> None:
             method.results["trained_on"] = stored.provenance["data"]
         pl.seed_everything(cfg.seed, workers=True, verbose=False)  # A reused model tests as a fresh one does.
         tester.test(method, datamodule=data, verbose=False)
-        metrics = {"format_version": RUN_FORMAT_VERSION, **method.results}
-        write_text(run / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False) + "\n")
+        metrics = {"format_version": FORMAT_VERSION, **method.results}
+        write_text(run / METRICS_FILE, json.dumps(metrics, indent=2, allow_nan=False) + "\n")
 
     headline = {key: value for key, value in method.results.items() if value is not None and not DETAIL.search(key)}
     log.info(", ".join(f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in headline.items()))

@@ -10,6 +10,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
+from deadreckon.errors import InputError
+
 
 def varied_overrides(job: Path) -> list[str]:
     """Those of a job's overrides that its sweep varies. Outside a sweep, all that choose an option."""
@@ -33,6 +35,9 @@ class Sweep(Callback):
         # submitit starts each job as a module of its own, which would not find the framework's folders.
         paths = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        from deadreckon.report.sweep import write_sweep_report  # A single run need not wait for this import.
+
+        self._write_report = write_sweep_report
         self._folder = Path(config.hydra.sweep.dir)
         atexit.register(self._report)  # A job that is killed outright takes the launcher down with it.
 
@@ -43,12 +48,16 @@ class Sweep(Callback):
 
     def _report(self) -> bool:
         """Whether every job finished."""
-        jobs = sorted(file.parents[1] for file in self._folder.glob("**/.hydra/overrides.yaml"))
-        failed = [job for job in jobs if not (job / "metrics.json").is_file() or (job / "error.txt").is_file()]
+        page = self._folder / "report.html"
+        try:
+            jobs = self._write_report([self._folder], page)
+        except InputError as error:
+            print(f"The sweep has no report: {error}", file=sys.stderr)
+            return False
+        failed = [job for job in jobs if job.failure]
         for job in failed:
-            error = job / "error.txt"
-            cause = error.read_text(encoding="utf-8").splitlines()[0] if error.is_file() else "it did not finish"
-            print(f"Failed: {job} ({' '.join(varied_overrides(job))}): {cause}", file=sys.stderr)
+            print(f"Failed: {job.folder} ({' '.join(varied_overrides(job.folder))}): {job.failure}", file=sys.stderr)
         if failed:
             print(f"{len(failed)} of {len(jobs)} jobs failed. Running it again repeats no training.", file=sys.stderr)
+        print(f"The sweep's report: {page}")
         return not failed

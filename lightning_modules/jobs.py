@@ -21,9 +21,9 @@ from torch.multiprocessing import ProcessRaisedException
 from callbacks.checkpoints import LAST
 from deadreckon.atomic import write_text
 from deadreckon.errors import DeadreckonError, InputError
+from deadreckon.report.runs import ERROR_FILE, METRICS_FILE
 from lightning_modules.trainers import quieten_lightning
 
-ERROR_FILE = "error.txt"
 log = logging.getLogger(__name__)
 
 
@@ -44,7 +44,7 @@ def job() -> Iterator[Path]:
         cause = _mendable_cause(error)
         summary = cause or f"{type(error).__name__}: {error}".splitlines()[0]
         in_sweep = hydra.mode == RunMode.MULTIRUN
-        if in_sweep or not (run / "metrics.json").exists():  # A refused command leaves a finished run as it was.
+        if in_sweep or not (run / METRICS_FILE).exists():  # A refused command leaves a finished run as it was.
             write_text(run / ERROR_FILE, f"{summary}\n\n{traceback.format_exc()}")
         if in_sweep:
             log.error("error: %s", summary)
@@ -74,7 +74,7 @@ def claim_folder(cfg: DictConfig, run: Path) -> None:
     """Write the resolved config, unless that would mix this run with another's results."""
     file = run / "config.yaml"
     config = OmegaConf.to_yaml(cfg, resolve=True)
-    if file.is_file() and ((run / "metrics.json").exists() or (run / LAST).exists()):
+    if file.is_file() and ((run / METRICS_FILE).exists() or (run / LAST).exists()):
         theirs, ours = OmegaConf.load(file), OmegaConf.create(config)
         if any(theirs.get(key) != ours.get(key) for key in {*theirs, *ours} - {"resume", "force"}):  # type: ignore
             raise InputError(f"{run}: holds a run with other settings; choose another hydra.run.dir")
