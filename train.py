@@ -19,7 +19,7 @@ from deadreckon.model_folder import load_model
 from deadreckon.report.runs import FORMAT_VERSION, METRICS_FILE
 from lightning_modules.fitting import fit_or_reuse
 from lightning_modules.jobs import claim_folder, job
-from lightning_modules.settings import check_settings
+from lightning_modules.settings import check_settings, import_extensions
 from lightning_modules.trainers import make_trainers
 
 STARTED = time.time()  # Launchers send it along with `main`, so all of a sweep's jobs share it.
@@ -29,6 +29,7 @@ log = logging.getLogger("train")
 
 def run_experiment(cfg: DictConfig, run: Path) -> None:
     check_settings(cfg)
+    import_extensions(cfg)
     pl.seed_everything(cfg.seed, workers=True, verbose=False)
     cache = Cache(cfg.cache_dir, cfg.force, STARTED)
     data = instantiate(cfg.data, _convert_="all", _partial_=True)(cache=cache)

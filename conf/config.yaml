@@ -16,6 +16,7 @@ force: false      # build recordings, prepared scans and models anew, ignoring t
 cache_dir: null   # $DEADRECKON_CACHE, or else the user's cache folder
 resume: null      # a checkpoint to train on from. A killed run needs none: the same command resumes it
 checkpoint: null  # a checkpoint to test, with no training
+imports: []       # your own modules, which register a compensator or a network: see docs/extending.md
 test_only: []     # dotted settings that training ignores, so a change in them reuses the trained model
 
 # Each experiment says, under `budgets`, what sizes each named budget stands for.

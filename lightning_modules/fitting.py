@@ -59,7 +59,7 @@ def fit_or_reuse(cfg: DictConfig, trainer: pl.Trainer, method: Method, data: Dat
         shutil.copy(run / HISTORY_FILE, entry)
         built.append(entry)
 
-    entry = cache.entry("models", settings, [__name__, *sorted(set(_target_modules(settings)))], build)
+    entry = cache.entry("models", settings, [__name__, *cfg.imports, *sorted(set(_target_modules(settings)))], build)
     if not built:
         log.info("This training has been done, so its model is reused. force=true trains it again.")
         _replace(run / LAST.parent, entry / LAST.parent)

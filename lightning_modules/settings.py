@@ -1,6 +1,7 @@
 """Refusing a mistyped or unsuitable setting by name, before any work is done."""
 
 import inspect
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,14 @@ def check_settings(cfg: DictConfig) -> None:
         raise InputError(f"seed must be a whole number from 0 to {2**32 - 1}; got {cfg.seed}")
     for group in ("data", "model", "trainer"):
         _check_names(cfg, group)
+
+
+def import_extensions(cfg: DictConfig) -> None:
+    for module in cfg.imports:
+        try:
+            import_module(module)
+        except ModuleNotFoundError as error:
+            raise InputError(f"imports names {module}, which fails: {error}. Is its folder in PYTHONPATH?") from error
 
 
 def _check_kinds(cfg: DictConfig) -> None:

@@ -58,6 +58,7 @@ def quieten_lightning() -> None:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", ".*does not have many workers|.*LeafSpec|.*smaller than the logging interval")
+    warnings.filterwarnings("ignore", "The `srun` command is available")  # submitit is what starts Slurm jobs.
 
 
 class _OneMachine(LightningEnvironment):

@@ -13,7 +13,7 @@ from deadreckon.lidar.network.solving import SolvingNetwork
 from deadreckon.model_folder import SHIPPED, StoredModel
 
 KIND = "odometry-network"
-_DESIGNS: dict[str, type[OdometryNetwork]] = {"regressing": RegressingNetwork, "solving": SolvingNetwork}
+DESIGNS: dict[str, type[OdometryNetwork]] = {"regressing": RegressingNetwork, "solving": SolvingNetwork}
 
 
 def model_path(name: str | Path) -> str | Path:
@@ -25,10 +25,10 @@ def build_network(settings: Mapping[str, Any]) -> OdometryNetwork:
     """`settings` names the `design`; the rest are its arguments."""
     arguments = dict(settings)
     design = arguments.pop("design", None)
-    if design not in _DESIGNS:
-        raise InputError(f"the network's design is {design!r}; choose from {', '.join(_DESIGNS)}")
+    if design not in DESIGNS:
+        raise InputError(f"the network's design is {design!r}; choose from {', '.join(DESIGNS)}")
     try:
-        return _DESIGNS[design](**arguments)
+        return DESIGNS[design](**arguments)
     except (TypeError, KeyError) as error:
         raise InputError(f"these settings do not suit the {design} network: {error}") from error
 
