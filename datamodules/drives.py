@@ -71,7 +71,8 @@ class Drives(DataSource):
         return self._label
 
     def fingerprint(self) -> str:
-        return digest([drive.identity() for split in ("train", "val") for drive in self.drives[split]])
+        drives = [drive.identity() for split in ("train", "val") for drive in self.drives[split]]
+        return digest([drives, self.sampling.identity()])
 
     def pairs_per_epoch(self) -> int:
         return self._pairs_per_epoch or sum(drive.length - 1 for drive in self.drives["train"])

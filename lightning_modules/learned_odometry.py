@@ -26,7 +26,9 @@ class LearnedOdometry(OdometryMethod):
         super().__init__()
         self._settings, self._optimizer, self._scheduler = network, optimizer, scheduler
         self.network, self.loss = build_network(network), PoseLoss(**loss)
-        self.results["ground"] = self.network.sampling.ground
+        sampling = self.network.sampling
+        self.results["ground"] = sampling.ground
+        self.results["ground_segmenter"] = "none" if sampling.ground == "keep" else sampling.segmenter
         if start_from:
             self.restore(load_model(model_path(start_from), KIND))
 

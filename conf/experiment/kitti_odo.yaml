@@ -25,10 +25,10 @@ budgets:
     drives: {train: 120, val: 9, test: 3}
     scans: {train: 16, val: 9, test: 300}
   shipped:
-    epochs: 40
-    pairs_per_epoch: 800
-    drives: {train: 600, val: 30, test: 6}
-    scans: {train: 8, val: 6, test: 200}
+    epochs: 24
+    pairs_per_epoch: 1200
+    drives: {train: 420, val: 24, test: 3}
+    scans: {train: 8, val: 5, test: 150}
   full:
     epochs: 60
     pairs_per_epoch: null

@@ -7,6 +7,7 @@ network:
     range_m: 30.0
     voxel_m: 0.2
     ground: remove
+    segmenter: ${if:${equal:${budget.name},full},network,geometric}   # or a ground_seg run's folder
   pyramid:
     points: [2048, 1024, 256, 64]
     neighbours: [32, 32, 16, 16]

@@ -9,6 +9,7 @@ model:
       range_m: 60.0
       voxel_m: 0.25
       ground: thin   # the road is what fixes height, pitch and roll
+      segmenter: geometric
     pyramid:
       points: [2048, 512, 128]
       neighbours: [16, 16, 16]

@@ -18,6 +18,8 @@ from deadreckon.lidar.scans.kitti import KittiSequence
 from deadreckon.lidar.sensors import correct_points
 from deadreckon.lidar.simulator import Drive, DriveSpec
 
+_FIRST_MOVING_LABEL = 252  # SemanticKITTI's
+
 
 class PosedDrive(ABC):
     name: str
@@ -41,9 +43,13 @@ class PosedDrive(ABC):
         """Each scan's corrected (M, 3) points, and its pose."""
         return zip((correct_points(scan.points, self.sensor) for scan in self.scans()), self.poses(), strict=True)
 
+    def moving_points(self, scan: int) -> np.ndarray:
+        """(M, 3) points of that scan which are known to move."""
+        return np.empty((0, 3))
+
     def prepared(self, sampling: Sampling, cache: Cache) -> Path:
         """The folder in the cache that `PreparedDrive` reads."""
-        settings = {"drive": self.identity(), "sensor": self.sensor, "sampling": asdict(sampling)}
+        settings = {"drive": self.identity(), "sensor": self.sensor, "sampling": sampling.identity()}
         code = [*self.code, correct_points.__module__, write_prepared.__module__]
         return cache.entry(
             "scans", settings, code, lambda folder: write_prepared(folder, self.posed_points(), sampling)
@@ -67,6 +73,10 @@ class SimulatedDrive(PosedDrive):
 
     def poses(self) -> np.ndarray:
         return Drive(self.spec).world_from_sensor
+
+    def moving_points(self, scan: int) -> np.ndarray:
+        points, _, labels = Drive(self.spec).scan(scan)
+        return points[labels >= _FIRST_MOVING_LABEL, :3]
 
 
 class KittiDrive(PosedDrive):

@@ -29,7 +29,8 @@ SHAKE = Augmentation(shift_m=(0.5, 0.1, 0.05), turn_deg=(0, 0, 2.25), guess_shif
 def settings(pytestconfig):
     def network_settings(*overrides):
         with initialize_config_dir(str(pytestconfig.rootpath / "conf"), version_base="1.3"):
-            return OmegaConf.to_container(compose("config", ["+experiment=kitti_odo", *overrides]).model.network)
+            words = ["+experiment=kitti_odo", "model.network.sampling.segmenter=geometric", *overrides]
+            return OmegaConf.to_container(compose("config", words).model.network)
 
     return network_settings
 

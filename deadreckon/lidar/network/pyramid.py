@@ -84,7 +84,12 @@ class Pyramid(nn.Module):
         levels = [clouds]
         for block, points, count, radius_m in zip(self.blocks, self.points, self.neighbours, self.radii_m, strict=True):
             finer = levels[-1]
-            centres = finer.xyz[:, :points].contiguous()
+            centres = self.centres(finer, points)
             features = block(centres, finer, within(centres, finer, radius_m, count))
             levels.append(Clouds(centres, features, finer.counts.clamp(max=points)))
         return levels
+
+    @staticmethod
+    def centres(clouds: Clouds, count: int) -> Tensor:
+        """(B, count, 3) points that cover each cloud evenly: `Sampling` has put those first."""
+        return clouds.xyz[:, :count].contiguous()

@@ -3,13 +3,14 @@
 Farthest-point sampling has the same property, at a cost quadratic in the points. Here a pyramid level is a slice.
 """
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
 from deadreckon.errors import InputError
 from deadreckon.jit import kernel
-from deadreckon.lidar.ground import segment_ground
+from deadreckon.lidar.ground import segment_ground, segmenter_fingerprint
 
 GROUND_CHOICES = ("remove", "thin", "keep")
 FEWEST_POINTS = 64
@@ -29,6 +30,8 @@ class Sampling:
     voxel_m: float = 0.2
     ground: str = "remove"
     """`remove` it, `thin` it to twice the spacing of the rest, or `keep` it without looking for it."""
+    segmenter: str = "geometric"
+    """What finds it: a `method` of `segment_ground`."""
 
     def __post_init__(self) -> None:
         if self.ground not in GROUND_CHOICES:
@@ -36,9 +39,13 @@ class Sampling:
         if self.points < 1 or not 0 < self.range_m < self.voxel_m * _AXIS_MIDDLE:
             raise InputError(f"sampling needs positive sizes, and a range under {_AXIS_MIDDLE} voxels; got {self}")
 
+    def identity(self) -> dict[str, Any]:
+        """JSON that changes with the settings and with the segmenter's weights."""
+        return asdict(self) | {"segmenter": self.ground != "keep" and segmenter_fingerprint(self.segmenter)}
+
     def __call__(self, scan: np.ndarray) -> np.ndarray:
         """(N, 3) float32 → at most `points` rows of x, y, z and 1 for ground or else 0."""
-        is_ground = np.zeros(len(scan), bool) if self.ground == "keep" else segment_ground(scan)
+        is_ground = np.zeros(len(scan), bool) if self.ground == "keep" else segment_ground(scan, self.segmenter)
         keys, centroids = _voxel_centroids(scan, is_ground, self.ground != "remove", self.range_m, self.voxel_m)
         return centroids[_coarse_to_fine(keys)[: self.points]]
 
