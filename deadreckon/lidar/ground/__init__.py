@@ -37,7 +37,9 @@ def segmenter_fingerprint(method: str | Path) -> str:
     if method == "geometric":
         return "geometric"
     model = load_model(_model_folder(method), KIND)
-    return digest([model.settings, {name: hashlib.sha256(values).hexdigest() for name, values in model.weights.items()}])
+    return digest(
+        [model.settings, {name: hashlib.sha256(values).hexdigest() for name, values in model.weights.items()}]
+    )
 
 
 def _segmenter(method: str | Path) -> Segmenter:

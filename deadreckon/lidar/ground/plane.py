@@ -26,6 +26,11 @@ def level_from_sensor(points: np.ndarray) -> np.ndarray | None:
     return (axes / np.linalg.norm(axes[:, :3], axis=1, keepdims=True)).astype(np.float32)
 
 
+def levelled(points: np.ndarray, level_from_sensor: np.ndarray) -> np.ndarray:
+    """(N, 3) → (N, 3), stored axis by axis."""
+    return (level_from_sensor[:, :3] @ points.T + level_from_sensor[:, 3:]).T
+
+
 @kernel
 def _patches(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The (3, K) centres of the nearby cells that hold points, how many each holds, and whether it is flat."""
