@@ -1,6 +1,8 @@
 """The `deadreckon` command. Each subcommand is a module here, with `configure(parser)` and `run(args)`."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -11,6 +13,7 @@ COMMANDS = {
     "odometry": "turn LiDAR scans into a trajectory",
     "score": "measure a trajectory's drift against the truth",
     "ground": "label the ground in a scan",
+    "duel": "play over a lagging link, and try each cure",
     "view": "show scans, map and path in a window",
     "report": "turn runs or a sweep into one page",
     "train": "run an experiment, as train.py does",
@@ -19,6 +22,9 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # Collecting among the libraries' objects, as they load and at exit, takes half a second.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="deadreckon", description="Latency compensation and LiDAR odometry.")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -1,0 +1,1 @@
+"""The live duel: a server and two clients over UDP on this machine."""
