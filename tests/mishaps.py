@@ -22,6 +22,17 @@ class Signal(pl.Callback):
             os.kill(os.getpid(), signal.Signals[self.name])
 
 
+class TimeOut(Signal):
+    """Gives the warning that submitit asks Slurm for, unless this is the second try."""
+
+    def __init__(self, epoch):
+        super().__init__(epoch, "SIGUSR2")
+
+    def on_fit_start(self, trainer, method):
+        if trainer.ckpt_path:
+            self.moment = None
+
+
 class KillWhileSaving(pl.Callback):
     """Dies with half of a checkpoint on disk."""
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 
 @dataclass
@@ -38,3 +39,21 @@ def read_offline_run(folder):
 
     summary = {key: value for record in all_of("summary") for key, value in record.get("update", {}).items()}
     return OfflineRun(all_of("run")[0], [row["item"] for row in all_of("history")], summary, file.parent / "files")
+
+
+def unlogged_panels(dashboard, run):
+    """What a dashboard's spec, as it would be sent, asks for that this run does not give."""
+    from callbacks.dashboard import import_wandb
+
+    with patch.dict(os.environ):
+        import_wandb(online=False)
+        from callbacks.workspaces import workspaces
+
+        (workspace,) = (each for each in workspaces("team", "deadreckon") if each.name == dashboard)
+        spec = json.loads(workspace._to_model().spec.model_dump_json(by_alias=True, exclude_none=True))["section"]
+    assert repr(run.config["name"]) in str(spec["runSets"][0]["filters"])
+    panels = [panel["config"] for section in spec["panelBankConfig"]["sections"] for panel in section["panels"]]
+    assert {panel["groupBy"].removesuffix(".value") for panel in panels if "metrics" in panel} <= set(run.config)
+    asked = {name for panel in panels for name in (*panel.get("metrics", ()), *panel.get("mediaKeys", ()))}
+    asked |= {panel["xAxis"] for panel in panels if "xAxis" in panel}
+    return asked - {name.partition(".")[0] for row in run.history for name in row}

@@ -7,6 +7,7 @@ import os
 import runpy
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[1]
@@ -23,7 +24,8 @@ SMALL_ODOMETRY = (
 )
 
 _processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload(["pytorch_lightning", "torch._dynamo", "hydra", "numba", "matplotlib.figure"])
+_LIBRARIES = "pytorch_lightning torch._dynamo hydra numba.np.arrayobj matplotlib.figure scipy.interpolate joblib"
+_processes.set_forkserver_preload(_LIBRARIES.split())
 
 
 def _run_script(command, environment, output):
@@ -35,18 +37,17 @@ def _run_script(command, environment, output):
     sys.argv = command
     try:
         runpy.run_path(command[0], run_name="__main__")
-    finally:
-        atexit._run_exitfuncs()  # A forked process would leave without them.
+    finally:  # As an interpreter ends. A forked process would wait on joblib's idle workers, and skip the rest.
+        threading._shutdown()
+        atexit._run_exitfuncs()
 
 
-class Run:
-    """Starts at once, with its output in `folder`."""
+class Script:
+    """Starts at once."""
 
-    def __init__(self, folder, *overrides):
-        self.folder = folder
+    def __init__(self, name, *arguments):
         self._output = tempfile.NamedTemporaryFile("r")  # noqa: SIM115
-        places = [f"hydra.run.dir='{folder}'", f"hydra.sweep.dir='{folder}'"]
-        command = [str(REPOSITORY / "train.py"), *overrides, *places]
+        command = [str(REPOSITORY / name), *arguments]
         self.process = _processes.Process(target=_run_script, args=(command, dict(os.environ), self._output.name))
         self.process.start()
 
@@ -56,6 +57,12 @@ class Run:
         self._output.close()
         assert not check or self.returncode == 0, self.output
         return self
+
+
+class Run(Script):
+    def __init__(self, folder, *overrides):
+        self.folder = folder
+        super().__init__("train.py", *overrides, f"hydra.run.dir='{folder}'", f"hydra.sweep.dir='{folder}'")
 
     @property
     def metrics(self):
