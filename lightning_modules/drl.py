@@ -47,6 +47,7 @@ class DeepQLearning(LearnedCompensation):
             check_number(f"the {name} in model.frame_size", pixels, 8, drawn, whole=True)
         check_number("model.frames", frames, 1, 32, whole=True)
         check_number("model.discount", discount, 0, 0.999)
+        check_number("model.target_every", target_every, 1, whole=True)
         self._shape: dict[str, Any] = {
             "frame_size": frame_size,
             "frames": frames,

@@ -5,6 +5,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -96,21 +97,25 @@ def record_patterns(
     frame_size: tuple[int, int] | None,
 ) -> None:
     """Record `episodes` of each pattern. Every split, pattern and episode has a random stream of its own."""
+    streams = ([seed, SPLITS.index(split), list(PATTERNS).index(pattern)] for pattern in patterns)
+    scripts = [
+        draw_script(pattern, tics, np.random.default_rng([*stream, number]))
+        for pattern, stream in zip(patterns, streams, strict=True)
+        for number in range(episodes)
+    ]
+    # The engine's one player first runs as the opponent, on the smallest screen, since every tic is drawn.
+    with open_arena() as arena:
+        runs = [arena.play(script.start, script.keys)[RUN_UP_TICS:] for script in scripts]
 
-    def played(arena: Arena) -> Iterator[Episode]:
-        for pattern in patterns:
-            for number in range(episodes):
-                rng = np.random.default_rng([seed, SPLITS.index(split), list(PATTERNS).index(pattern), number])
-                script = draw_script(pattern, tics, rng)
-                # The engine's one player first runs as the opponent, then watches the puppet retrace that run.
-                opponent = arena.play(script.start, script.keys)[RUN_UP_TICS:]
-                frames = (
-                    (resized(arena.view(script.shooter, pose), frame_size) for pose in opponent) if frame_size else ()
-                )
-                yield Episode(opponent, script.keys[RUN_UP_TICS:], np.tile(script.shooter, (tics, 1)), frames)
+    def watched(arena: Arena | None) -> Iterator[Episode]:
+        for script, run in zip(scripts, runs, strict=True):
+            frames = (
+                (resized(arena.view(script.shooter, pose), frame_size) for pose in run) if arena and frame_size else ()
+            )
+            yield Episode(run, script.keys[RUN_UP_TICS:], np.tile(script.shooter, (tics, 1)), frames)
 
-    with open_arena(SCREEN if frame_size else None) as arena:
-        write_recording(folder, played(arena), frame_size, {"patterns": patterns, "split": split, "seed": seed})
+    with open_arena(SCREEN) if frame_size else nullcontext() as viewer:
+        write_recording(folder, watched(viewer), frame_size, {"patterns": patterns, "split": split, "seed": seed})
 
 
 def resized(frame: np.ndarray, size: tuple[int, int]) -> np.ndarray:
