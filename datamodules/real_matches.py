@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from datamodules.arena_recordings import ArenaRecordings
+from datamodules.duels import Duels
 from datamodules.players import PlayerData
 from deadreckon.cache import Cache, fingerprint_files
 from deadreckon.errors import InputError
 from deadreckon.netcode.checks import check_number
+from deadreckon.netcode.duel.episodes import saved_duels
 from deadreckon.netcode.hits import hits_from_all_sides
 from deadreckon.netcode.player_files import matches_by_level, read_match
 from deadreckon.netcode.scoring import Outcome
@@ -68,4 +70,6 @@ def matches_or_arena(
 ) -> PlayerData:
     if root is None:
         return ArenaRecordings(cache, **shared, **arena)
+    if duels := saved_duels(folder := Path(str(root)).expanduser()):
+        return Duels(cache, **shared, root=folder, folders=duels)
     return RealMatches(**shared, root=root, **matches)

@@ -1,5 +1,5 @@
 _target_: datamodules.real_matches.matches_or_arena
-root: null   # a folder with one CSV a match; without it, the arena's recordings
+root: null   # a folder with one CSV a match, or saved duels; without it, the arena's recordings
 
 link:
   latency_ms: ${latency_ms}

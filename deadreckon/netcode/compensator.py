@@ -12,6 +12,7 @@ from deadreckon.errors import InputError
 from deadreckon.netcode.guards import Guarded
 from deadreckon.netcode.level_files import load_level
 from deadreckon.netcode.methods import load_method
+from deadreckon.netcode.predictor import Predictor
 from deadreckon.netcode.roster import Roster
 from deadreckon.netcode.tracks import axes_with_up_last
 from deadreckon.netcode.window import MAX_HISTORY
@@ -32,7 +33,7 @@ class Compensator:
 
     def __init__(
         self,
-        method: str | Path = "for",
+        method: str | Path | Predictor = "for",
         *,
         level: str | Path | ArrayLike | None = None,
         up: str = "z",
@@ -42,7 +43,8 @@ class Compensator:
     ) -> None:
         self._axes = axes_with_up_last(up)
         walls = None if level is None else load_level(level, up)
-        self.guarded = Guarded(load_method(method, **settings), max_horizon_ms, max_speed, walls)
+        predictor = method if isinstance(method, Predictor) else load_method(method, **settings)
+        self.guarded = Guarded(predictor, max_horizon_ms, max_speed, walls)
         self.roster = Roster(max(MAX_HISTORY, self.guarded.history))
         self._axis_counts: dict[Hashable, int] = {}
         # Compile now, and not in the middle of a game.

@@ -30,9 +30,8 @@ class Person(Player):
             self._has_clicked |= event.button == pygame.BUTTON_LEFT
         elif event.type == pygame.KEYDOWN:
             self._has_clicked |= event.key == pygame.K_SPACE
-            self.has_quit |= event.key == pygame.K_ESCAPE or bool(
-                event.key == pygame.K_c and event.mod & pygame.KMOD_CTRL
-            )
+            is_ctrl_c = event.key == pygame.K_c and bool(event.mod & pygame.KMOD_CTRL)
+            self.has_quit |= event.key == pygame.K_ESCAPE or is_ctrl_c
             self.settings = self._changed(event.key)
 
     def act(self, scene: Scene) -> Keys:

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -115,3 +116,5 @@ def _start_display() -> None:
         has_display = False
     if not has_display:
         raise DeadreckonError("there is no display to open a window on; with --headless, two bots play without one")
+    if pygame.display.get_driver() == "x11":  # With no graphics card, going through OpenGL costs 5 ms a frame.
+        os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"
