@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from deadreckon.errors import InputError
-from deadreckon.model_folder import StoredModel, load_model
+from deadreckon.model_folder import SHIPPED, StoredModel, load_model
 from deadreckon.netcode.dead_reckoning import DeadReckoning, MotionAwareDeadReckoning
+from deadreckon.netcode.forecast.forecaster import FORECASTER_KIND, Forecaster
 from deadreckon.netcode.physics import Physics
 from deadreckon.netcode.policy import POLICY_KIND, Policy
 from deadreckon.netcode.predictor import NoCompensation, Predictor
@@ -23,6 +24,7 @@ CLIENT_METHODS: dict[str, type[Predictor]] = {
     "physics": Physics,
 }
 SERVER_METHODS: dict[str, type[Predictor]] = {"rewind": Rewind, "wait": Wait}
+SHIPPED_METHODS = ("bc-doom", "gail-doom", "forecaster-doom")
 _FIXED_KIND = "fixed-compensator"
 
 
@@ -47,15 +49,17 @@ def load_method(source: str | Path, /, **settings: Any) -> Predictor:
     """A method for a client: by name, or from a run's folder, whose stored settings `settings` override."""
     if isinstance(source, str) and source in CLIENT_METHODS | SERVER_METHODS:
         name = source
-    elif not isinstance(source, str | Path) or not Path(source).expanduser().is_dir():
-        raise InputError(f"unknown method {str(source)!r}; choose from {', '.join(CLIENT_METHODS)}, or a run's folder")
+    elif not isinstance(source, str | Path) or not (source in SHIPPED_METHODS or Path(source).expanduser().is_dir()):
+        names = ", ".join([*CLIENT_METHODS, *SHIPPED_METHODS])
+        raise InputError(f"unknown method {str(source)!r}; choose from {names}, or a run's folder")
     else:
-        stored = load_model(source, _FIXED_KIND, POLICY_KIND)
-        if stored.kind == POLICY_KIND and settings:
-            raise InputError(f"{source}: a trained policy takes no settings, but got {', '.join(settings)}")
+        folder = SHIPPED / source if source in SHIPPED_METHODS else source
+        stored = load_model(folder, _FIXED_KIND, POLICY_KIND, FORECASTER_KIND)
+        if stored.kind != _FIXED_KIND and settings:
+            raise InputError(f"{source}: a trained model takes no settings, but got {', '.join(settings)}")
         try:
-            if stored.kind == POLICY_KIND:
-                return Policy(stored.weights)
+            if stored.kind != _FIXED_KIND:
+                return Policy(stored.weights) if stored.kind == POLICY_KIND else Forecaster(stored)
             name, settings = str(stored.settings["method"]), {**stored.settings["settings"], **settings}
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{source}: the model is damaged ({error!r})") from error

@@ -9,22 +9,28 @@ FORGOTTEN_AFTER_S = 0.5
 """A player whose last update is this much older than one's own has died or left."""
 
 
-def others_in_match(time: np.ndarray, player: np.ndarray, position: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """(N, NEAREST, 4) for rows in order of player and time, of which the (N,) `starts` begin a segment.
+def others_in_match(time: np.ndarray, player: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """(N, NEAREST, 4) for rows in order of player and time.
 
     A row sees only rows that are no later than itself: what a server's snapshot of that moment would hold.
     """
     plane = position[:, :2]
-    velocity = np.diff(plane, axis=0, prepend=plane[:1]) / np.where(starts, np.inf, np.diff(time, prepend=0))[:, None]
+    elapsed = np.where(np.diff(player, prepend=-1) != 0, np.inf, np.diff(time, prepend=0))
+    velocity = np.diff(plane, axis=0, prepend=plane[:1]) / elapsed[:, None]
     return _through_match(np.argsort(time, kind="stable"), time, player, np.column_stack([plane, velocity]))
 
 
 @kernel
-def others_now(time: np.ndarray, motion: np.ndarray) -> np.ndarray:
-    """(P, NEAREST, 4) from each player's newest (P,) time and (P, 4) x, y and velocity."""
-    others = np.empty((len(time), NEAREST, 4), dtype=np.float32)
+def others_now(newest_time: np.ndarray, time: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """(P, NEAREST, 4) from the (P,) times of the players' newest updates, and their window's times and positions."""
+    others, motion = np.empty((len(time), NEAREST, 4), dtype=np.float32), np.empty((len(time), 4))
     for player in range(len(time)):
-        _fill_nearest(player, time, motion, others[player])
+        for axis in range(2):
+            motion[player, axis] = position[player, -1, axis]
+            step = position[player, -1, axis] - position[player, -2, axis]
+            motion[player, 2 + axis] = step / max(-time[player, -2], 1e-9)
+    for player in range(len(time)):
+        _fill_nearest(player, newest_time, motion, others[player])
     return others
 
 

@@ -74,7 +74,7 @@ def read_match(path: Path, up: str | None = None) -> Tracks:
     time, position, lengths = time[rows], position[rows], np.diff(np.flatnonzero(starts), append=len(rows))
     if up is None and position.shape[1] == 3:
         _check_z_is_up(path, np.diff(position, axis=0)[~starts[1:]])
-    others = others_in_match(time, player[rows], position, starts)
+    others = others_in_match(time, player[rows], position)
     return Tracks(time, position, yaw[rows], lengths, None if keys is None else keys[rows], others=others)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from deadreckon.jit import kernel
+from deadreckon.netcode.others import others_now
 from deadreckon.netcode.window import Window
 
 _SAME_TIME_S = 1e-6
@@ -53,14 +54,15 @@ class Roster:
         update = self._updates[self.slots[player], -1]
         return update[_TIME], update[_POSITION]
 
-    def window(self, history: int) -> Window:
+    def window(self, history: int, with_others: bool = False) -> Window:
         """Every player's last `history` updates."""
         players, motion = len(self.slots), None
         if self._motion:
             motion = np.full((players, 2, 3), np.nan)
             motion[list(self._motion)] = list(self._motion.values())
         time, position, yaw = _columns(self._updates[:players], history)
-        return Window(time, position, yaw, np.minimum(self._count[:players], history), motion)
+        others = others_now(self.newest_time.copy(), time, position) if with_others else None
+        return Window(time, position, yaw, np.minimum(self._count[:players], history), motion, others=others)
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""The learned forecaster. `forecaster` runs it without torch; the rest builds, trains and exports it."""
