@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from deadreckon.errors import InputError
+from deadreckon.netcode.forecast.forecaster import Forecaster
 from deadreckon.netcode.guards import Guarded
 from deadreckon.netcode.level_files import load_level
 from deadreckon.netcode.methods import load_method
 from deadreckon.netcode.predictor import Predictor
 from deadreckon.netcode.roster import Roster
+from deadreckon.netcode.scale import ScaleCheck, trained_speed
 from deadreckon.netcode.tracks import axes_with_up_last
-from deadreckon.netcode.window import MAX_HISTORY
+from deadreckon.netcode.window import MAX_HISTORY, Window
 
 _LIMIT = 1e15
 """No clock or coordinate is this large, and below it no method overflows."""
@@ -47,10 +49,11 @@ class Compensator:
         self.guarded = Guarded(predictor, max_horizon_ms, max_speed, walls)
         self.roster = Roster(max(MAX_HISTORY, self.guarded.history))
         self._axis_counts: dict[Hashable, int] = {}
+        self._scale = ScaleCheck(trained_speed(predictor))
         # Compile now, and not in the middle of a game.
         for time in (0.0, 1.0):
             self.roster.add(None, (time, 0.0, 0.0, 0.0, 0.0))
-        self.estimates(2.0)
+        self.estimates(0.5)
         self.roster.remove(None)
 
     def observe(
@@ -76,12 +79,21 @@ class Compensator:
                 (math.nan,) * 3 if vector is None else self._vector(player, name, vector, axes, 0.0)[:3]
                 for name, vector in (("velocity", velocity), ("acceleration", acceleration))
             ]
+        if not self._scale.convinced and player in self.roster.slots:
+            then, there = self.roster.newest(player)
+            if update[0] > then:
+                self._scale.take_step(math.hypot(x - there[0], y - there[1]) / (update[0] - then))
         self.roster.add(player, update, motion)
         self._axis_counts[player] = axes
 
     def predict(self, time: float) -> dict[Any, np.ndarray]:
         """Every player's position at `time`, with as many axes as it was given. Changes no state."""
         return self.by_player(self.estimates(time))
+
+    def radii(self, time: float) -> dict[Any, float]:
+        """For a forecaster: how far from each prediction, horizontally, the player truly is, nine times in ten."""
+        radii = self.guarded.with_radii(self._window(), _number("time", time) - self.roster.newest_time)[1]
+        return dict(zip(self.roster.slots, radii.tolist(), strict=True))
 
     def forget(self, player: Hashable) -> None:
         """Drop a player who has left, if it is known."""
@@ -93,7 +105,7 @@ class Compensator:
         horizon = _number("time", time) - self.roster.newest_time
         if not len(horizon):
             return np.empty((0, 3))
-        estimates = self.guarded(self.roster.window(self.guarded.history), horizon)
+        estimates = self.guarded(self._window(), horizon)
         if (past := horizon < 0).any():
             estimates[past] = self.guarded.recall(self.roster.window(self.roster.capacity), horizon)[past]
         return estimates
@@ -105,6 +117,9 @@ class Compensator:
             plane = estimates[:, np.argsort(self._axes[:2])]
             positions |= {name: plane[slot] for name, slot in self.roster.slots.items() if self._axis_counts[name] == 2}
         return positions
+
+    def _window(self) -> Window:
+        return self.roster.window(self.guarded.history, with_others=isinstance(self.guarded.method, Forecaster))
 
     def _vector(
         self, player: Hashable, name: str, vector: Any, axes: int | None, height: float

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from deadreckon.errors import InputError
 from deadreckon.jit import kernel
 from deadreckon.netcode.checks import check_number
+from deadreckon.netcode.forecast.forecaster import Forecaster
 from deadreckon.netcode.level import Level
 from deadreckon.netcode.link import MAX_DELAY_MS
 from deadreckon.netcode.predictor import Predictor
+from deadreckon.netcode.scale import trained_speed
 from deadreckon.netcode.tracks import Tracks
 from deadreckon.netcode.window import Window, blend
 
@@ -16,6 +19,8 @@ _EVIDENCE = 8
 """Updates beyond the method's own from which the player's usual speed is judged."""
 _SUDDEN = 4.0
 """How many times the usual speed, or the usual gap, breaks a track."""
+_SURELY_A_STEP = 2.5
+"""Up to this many times the speed that a trained model knows, no step is taken for a teleport."""
 
 
 @dataclass
@@ -32,22 +37,28 @@ class Guarded(Predictor):
         if self.max_speed is not None:
             check_number("max_speed", self.max_speed)
         self.history = self.method.history + _EVIDENCE
+        if isinstance(self.method, Forecaster):
+            self.method = self.method.on_level(self.level)
+        self._step_speed = _SURELY_A_STEP * (trained_speed(self.method) or 0.0)
 
     def __call__(self, window: Window, horizon: np.ndarray) -> np.ndarray:
-        estimate = self.method(*self.inputs(window, horizon))
+        estimate = self.method(*self._inputs(window, horizon))
         return self.within_walls(window.newest, estimate)
 
-    def inputs(self, window: Window, horizon: np.ndarray) -> tuple[Window, np.ndarray]:
-        """What the method is given: nothing from before a break, and no horizon past the limit."""
-        limited = np.minimum(np.maximum(horizon, 0), self.max_horizon_ms / 1000)
-        return window.last(self.method.history, self._unbroken(window)), limited
+    def with_radii(self, window: Window, horizon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `Forecaster.forecast`. While a silent player is held, its radius grows at the usual speed."""
+        if not isinstance(self.method, Forecaster):
+            raise InputError("only a forecaster gives a radius: use forecaster-doom, or a forecast run's folder")
+        estimate, radius = self.method.forecast(*self._inputs(window, horizon))
+        held_s = np.maximum(horizon - self.max_horizon_ms / 1000, 0)
+        return self.within_walls(window.newest, estimate), radius + held_s * self.method.usual_speed
 
     def within_walls(self, start: np.ndarray, wish: np.ndarray) -> np.ndarray:
         return wish if self.level is None else self.level.slide(start, wish)
 
     def unbroken_s(self, window: Window) -> np.ndarray:
         """(B,) for how long each window has had no break."""
-        return -window.time[np.arange(len(window.count)), -self._unbroken(window)]
+        return -window.time[np.arange(len(window.count)), -self._breaks(window)[1]]
 
     def send(self, tracks: Tracks, due: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         return self.method.send(tracks, due)
@@ -56,31 +67,32 @@ class Guarded(Predictor):
         """(B, D) for horizons of at most 0: between the updates, but never on the way through a teleport."""
         ends, share = window.bracket(horizon[:, None])
         share = np.clip(share, 0, 1)
-        share = np.where(np.take_along_axis(self._breaks(window), ends, axis=1), np.floor(share), share)
+        share = np.where(np.take_along_axis(self._breaks(window)[0], ends, axis=1), np.floor(share), share)
         return np.concatenate([blend(axis, ends, share) for axis in window.position.transpose(2, 0, 1)], axis=1)
 
-    def _unbroken(self, window: Window) -> np.ndarray:
-        """(B,) how many updates have come since the last break."""
-        breaks = self._breaks(window)
-        return np.where(breaks.any(axis=1), breaks[:, ::-1].argmax(axis=1) + 1, window.count)
+    def _inputs(self, window: Window, horizon: np.ndarray) -> tuple[Window, np.ndarray]:
+        """What the method is given: nothing from before a break, and no horizon past the limit."""
+        limited = np.minimum(np.maximum(horizon, 0), self.max_horizon_ms / 1000)
+        return window.last(self.method.history, self._breaks(window)[1]), limited
 
-    def _breaks(self, window: Window) -> np.ndarray:
-        """(B, H) whether each update is cut off from the one before it."""
+    def _breaks(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """(B, H) whether each update is cut off from the one before it, and (B,) how many follow the last such cut."""
         time, position = np.ascontiguousarray(window.time), np.ascontiguousarray(window.position)
         max_speed = np.nan if self.max_speed is None else float(self.max_speed)
-        return _find_breaks(time, position, window.count, max_speed, self.max_horizon_ms / 1000)
+        return _find_breaks(time, position, window.count, max_speed, self._step_speed, self.max_horizon_ms / 1000)
 
 
 @kernel
 def _find_breaks(
-    time: np.ndarray, position: np.ndarray, count: np.ndarray, max_speed: float, silence_s: float
-) -> np.ndarray:
-    """Units are unknown, so a step is judged against the player's own other steps.
+    time: np.ndarray, position: np.ndarray, count: np.ndarray, max_speed: float, step_speed: float, silence_s: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """A step above `step_speed` is judged against the player's own other steps.
 
-    That takes the first step from rest for a teleport too, which costs one update's extrapolation of a slow player.
+    Where the units are unknown, that takes the first step from rest for a teleport too, which costs one update's
+    extrapolation of a slow player.
     """
     batch, width, axes = position.shape
-    breaks = np.zeros((batch, width), dtype=np.bool_)
+    breaks, unbroken = np.zeros((batch, width), dtype=np.bool_), count.copy()
     speed = np.zeros(width)
     for row in range(batch):
         first = width - count[row] + 1
@@ -94,8 +106,10 @@ def _find_breaks(
             gap = time[row, step] - time[row, step - 1]
             if not np.isnan(max_speed):
                 jump = speed[step] > max_speed
+            elif speed[step] <= step_speed:
+                jump = False
             elif step == first:  # With nothing before it, only the step after can tell.
-                jump = step + 1 < width and speed[step] > _SUDDEN * speed[step + 1]
+                jump = speed[step] > _SUDDEN * speed[step + 1] if step + 1 < width else step_speed > 0
             else:
                 jump = speed[step] > _SUDDEN * usual_speed
                 if jump and breaks[row, step - 1]:
@@ -110,6 +124,8 @@ def _find_breaks(
             returned = step > first and gap > silence_s and gap > _SUDDEN * usual_gap
             breaks[row, step] = jump or returned
             usual_gap = gap
-            if not breaks[row, step]:
+            if breaks[row, step]:
+                unbroken[row] = width - step
+            else:
                 usual_speed = max(usual_speed, speed[step])
-    return breaks
+    return breaks, unbroken
