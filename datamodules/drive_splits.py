@@ -50,7 +50,7 @@ def is_kitti_root(root: Path) -> bool:
 
 
 def kitti_splits(root: Path, sequences: Mapping[str, Any], allow_overlap: bool) -> Splits:
-    names = {split: _sequence_names(split, sequences[split]) for split in SPLITS}
+    names = {split: sequence_names(split, sequences[split]) for split in SPLITS}
     overlaps = [
         f"data.{a} and data.{b} share {', '.join(sorted(shared))}"
         for a, b in combinations(SPLITS, 2)
@@ -64,7 +64,7 @@ def kitti_splits(root: Path, sequences: Mapping[str, Any], allow_overlap: bool) 
     return Splits("KITTI, overlapping splits" if overlaps else "KITTI", drives)
 
 
-def _sequence_names(split: str, numbers: Any) -> list[str]:
+def sequence_names(split: str, numbers: Any) -> list[str]:
     names = [str(number).zfill(2) for number in (numbers if isinstance(numbers, list) else [numbers])]
     if not names or not all(map(str.isdecimal, names)) or len(set(names)) < len(names):
         raise InputError(f"data.{split} must list sequences, each once, such as [9,10]; got {numbers}")

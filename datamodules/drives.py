@@ -8,15 +8,13 @@ from typing import Any
 
 import torch
 from joblib import Parallel, delayed
-from pytorch_lightning import Trainer
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from datamodules.drive_splits import SPLITS, is_kitti_root, kitti_splits, own_scans_splits, simulated_splits
-from datamodules.scan_pairs import EpochRanges, ScanPairs, collate_pairs
-from datamodules.source import DataSource
+from datamodules.epochs import EpochData, check_counts
+from datamodules.scan_pairs import ScanPairs, collate_pairs
 from deadreckon.cache import Cache, digest
-from deadreckon.errors import InputError
 from deadreckon.lidar.network.augmentation import Augmentation
 from deadreckon.lidar.network.prepared import PreparedDrive
 from deadreckon.lidar.network.sampling import Sampling
@@ -24,7 +22,7 @@ from deadreckon.lidar.network.sampling import Sampling
 log = logging.getLogger(__name__)
 
 
-class Drives(DataSource):
+class Drives(EpochData):
     """`conf/data/drives.yaml` explains the settings."""
 
     def __init__(
@@ -46,11 +44,10 @@ class Drives(DataSource):
         workers: int | None,
         seed: int,
     ) -> None:
-        super().__init__()
+        super().__init__(batch_size, workers)
         gaps = gaps if isinstance(gaps, Sequence) else [gaps]
-        _check_counts(1, batch_size=batch_size, gaps=min(gaps, default=0))
-        _check_counts(1, pairs_per_epoch=1 if pairs_per_epoch is None else pairs_per_epoch)
-        _check_counts(0, workers=workers or 0)
+        check_counts(1, gaps=min(gaps, default=0))
+        check_counts(1, pairs_per_epoch=1 if pairs_per_epoch is None else pairs_per_epoch)
         self.is_simulated = not root
         if not root:
             log.info("No data.root or KITTI_ROOT is set, so this runs on simulated drives.")
@@ -62,9 +59,9 @@ class Drives(DataSource):
         self._label, self.drives = splits.label, splits.drives
         if root:
             log.info("Data: %s. Sensor preset: %s.", self._label, self.drives["test"][0].sensor or "none")
-        self.sampling, self.batch_size = Sampling(**sampling or {}), batch_size
+        self.sampling = Sampling(**sampling or {})
         self._cache, self._augmentation, self._gaps, self._seed = cache, Augmentation(**augmentation), gaps, seed
-        self._pairs_per_epoch, self._workers, self._first_epoch = pairs_per_epoch, workers, 0
+        self._pairs_per_epoch, self._collate = pairs_per_epoch, partial(collate_pairs, points=self.sampling.points)
 
     @property
     def label(self) -> str:
@@ -77,36 +74,16 @@ class Drives(DataSource):
     def pairs_per_epoch(self) -> int:
         return self._pairs_per_epoch or sum(drive.length - 1 for drive in self.drives["train"])
 
-    def state_dict(self) -> dict[str, Any]:
-        return {"epoch": self._fitter.current_epoch}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        # On resuming, Lightning starts the loader before it tells the sampler the epoch.
-        self._first_epoch = state["epoch"] + 1
-
-    def share_of_batch(self) -> int:
-        """`batch_size` is for all processes together, so that the recipe stays the same on any number of them."""
-        share, left_over = divmod(self.batch_size, self._fitter.world_size)
-        if left_over:
-            raise InputError(f"{self._fitter.world_size} devices cannot share data.batch_size={self.batch_size} evenly")
-        return share
-
     def train_dataloader(self) -> DataLoader:
         pairs = ScanPairs(self._prepared("train"), self._gaps, self._augmentation, self._seed)
-        place = self._fitter.world_size, self._fitter.global_rank
-        return self._loader(pairs, EpochRanges(self.pairs_per_epoch(), self._first_epoch, *place))
+        return self.loader(pairs, self._collate, self.pairs_per_epoch())
 
     def val_dataloader(self) -> DataLoader:
-        return self._loader(ScanPairs(self._prepared("val")))
+        return self.loader(ScanPairs(self._prepared("val")), self._collate)
 
     def test_dataloader(self) -> DataLoader:
         """The numbers of the test drives, whose scans go through `Odometry` as a user's do."""
         return DataLoader(range(len(self.drives["test"])), batch_size=None)  # type: ignore[arg-type]
-
-    @property
-    def _fitter(self) -> Trainer:
-        assert self.trainer is not None
-        return self.trainer
 
     def _prepared(self, split: str) -> list[PreparedDrive]:
         drives = self.drives[split]
@@ -116,23 +93,3 @@ class Drives(DataSource):
             PreparedDrive(folder)
             for folder in tqdm(folders, f"Preparing {split}", len(drives), unit="drive", disable=None)
         ]
-
-    def _loader(self, pairs: ScanPairs, sampler: EpochRanges | None = None) -> DataLoader:
-        on_gpu = self._fitter.strategy.root_device.type == "cuda"
-        workers = min(8, torch.get_num_threads() - 1) * on_gpu if self._workers is None else self._workers
-        collate = partial(collate_pairs, points=self.sampling.points)
-        return DataLoader(
-            pairs,
-            self.share_of_batch(),
-            sampler=sampler,
-            collate_fn=collate,
-            num_workers=workers,
-            pin_memory=on_gpu,
-            persistent_workers=workers > 0,
-        )
-
-
-def _check_counts(least: int, **counts: Any) -> None:
-    for name, count in counts.items():
-        if not isinstance(count, int) or count < least:
-            raise InputError(f"data.{name} must be a whole number, {least} or more; got {count}")

@@ -1,15 +1,29 @@
 """Loading examples that are drawn by their index, so that resuming and DDP change none of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from pytorch_lightning import Trainer
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
-from datamodules.scan_pairs import EpochRanges
 from datamodules.source import DataSource
 from deadreckon.errors import InputError
+
+
+class EpochRanges(DistributedSampler[int]):
+    """Each epoch takes up the count where the last left it, so that a resumed run sees what an unbroken one would.
+
+    Processes take indexes in turn, so their batches together are the batch that one process would have had.
+    """
+
+    def __init__(self, size: int, epoch: int = 0, processes: int = 1, rank: int = 0) -> None:
+        super().__init__(range(size), processes, rank, shuffle=False)  # type: ignore[arg-type]
+        self._size = size
+        self.set_epoch(epoch)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter([self.epoch * self._size + index for index in super().__iter__()])
 
 
 class EpochData(DataSource):

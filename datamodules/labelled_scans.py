@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from datamodules.drive_splits import SPLITS, _sequence_names
+from datamodules.drive_splits import SPLITS, sequence_names
 from datamodules.epochs import EpochData, check_counts
 from deadreckon.cache import Cache, code_version, fingerprint_files
 from deadreckon.errors import InputError
@@ -130,7 +130,7 @@ def _collate(examples: Sequence[Labelled], cylinder: Cylinder, depth: int) -> Gr
 
 
 def _semantic_kitti(root: Path, sequences: Mapping[str, Any]) -> dict[str, list[LabelledScan]]:
-    names = {split: _sequence_names(split, sequences[split]) for split in SPLITS}
+    names = {split: sequence_names(split, sequences[split]) for split in SPLITS}
     for split in ("train", "val"):
         if reserved := _ODOMETRY_TEST.intersection(names[split]):
             raise InputError(f"data.{split} has {' and '.join(sorted(reserved))}: 09 and 10 are the odometry's test")

@@ -1,12 +1,12 @@
 """Pairs of prepared scans, in an order and with an augmentation that depend on nothing but the seed and the epoch."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch.utils.data import Dataset, DistributedSampler
+from torch.utils.data import Dataset
 
 from deadreckon.errors import InputError
 from deadreckon.lidar.network.augmentation import Augmentation, Pair
@@ -71,18 +71,3 @@ class ScanPairs(Dataset[Pair]):
         truth, guess = (np.linalg.solve(poses[start + gap], poses[start]) for start in (first, before))
         pair = Pair(drive.sample(first), drive.sample(second), truth, guess)
         return self._augmentation(pair, np.random.default_rng([self._seed, 1, index])) if self._augmentation else pair
-
-
-class EpochRanges(DistributedSampler[int]):
-    """Each epoch takes up the count where the last left it, so that a resumed run sees what an unbroken one would.
-
-    Processes take indexes in turn, so their batches together are the batch that one process would have had.
-    """
-
-    def __init__(self, size: int, epoch: int = 0, processes: int = 1, rank: int = 0) -> None:
-        super().__init__(range(size), processes, rank, shuffle=False)  # type: ignore[arg-type]
-        self._size = size
-        self.set_epoch(epoch)
-
-    def __iter__(self) -> Iterator[int]:
-        return iter([self.epoch * self._size + index for index in super().__iter__()])

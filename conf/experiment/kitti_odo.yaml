@@ -20,7 +20,7 @@ budgets:
     drives: {train: 1, val: 1, test: 1}
     scans: {train: 8, val: 4, test: 50}
   quick:
-    epochs: 30
+    epochs: 24
     pairs_per_epoch: 640
     drives: {train: 120, val: 9, test: 3}
     scans: {train: 16, val: 9, test: 300}

@@ -6,7 +6,8 @@ import torch
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 
-from datamodules.scan_pairs import EpochRanges, ScanPairs, collate_pairs
+from datamodules.epochs import EpochRanges
+from datamodules.scan_pairs import ScanPairs, collate_pairs
 from deadreckon import Odometry
 from deadreckon.cache import Cache
 from deadreckon.errors import InputError
