@@ -31,7 +31,8 @@ class DeepQLearning(LearnedCompensation):
         self,
         frame_size: Sequence[int],
         frames: int,
-        channels: Sequence[int],
+        gaze: Sequence[int] | None,
+        convolutions: Sequence[Sequence[int]],
         hidden: int,
         reward: Mapping[str, float],
         discount: float,
@@ -39,19 +40,17 @@ class DeepQLearning(LearnedCompensation):
         learning_rate: float,
     ) -> None:
         super().__init__()
-        if not (
-            isinstance(frame_size, list) and len(frame_size) == 2 and isinstance(channels, list) and len(channels) == 3
-        ):
-            raise InputError("model.frame_size must be [width, height], and model.channels three numbers")
-        for name, pixels, drawn in zip(("width", "height"), frame_size, SCREEN, strict=True):
-            check_number(f"the {name} in model.frame_size", pixels, 8, drawn, whole=True)
+        _check_size("model.frame_size", frame_size, SCREEN)
+        if gaze is not None:
+            _check_size("model.gaze", gaze, frame_size)
         check_number("model.frames", frames, 1, 32, whole=True)
         check_number("model.discount", discount, 0, 0.999)
         check_number("model.target_every", target_every, 1, whole=True)
         self._shape: dict[str, Any] = {
             "frame_size": frame_size,
             "frames": frames,
-            "channels": channels,
+            "gaze": gaze,
+            "convolutions": convolutions,
             "hidden": hidden,
         }
         self.network = QNetwork(**self._shape)
@@ -106,3 +105,10 @@ class DeepQLearning(LearnedCompensation):
         actions = torch.from_numpy(past_actions(tracks))
         earned = self._rewards(actions[rows + 1], actions[rows])[np.arange(len(rows)), guesses]
         return {"reward": float(earned.mean()), **judge_guesses(tracks, rows, guesses)}
+
+
+def _check_size(name: str, size: Any, largest: Sequence[int]) -> None:
+    if not (isinstance(size, list) and len(size) == 2):
+        raise InputError(f"{name} must be [width, height], not {size!r}")
+    for side, pixels, most in zip(("width", "height"), size, largest, strict=True):
+        check_number(f"the {side} in {name}", pixels, 1, most, whole=True)

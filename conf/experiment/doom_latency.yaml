@@ -32,7 +32,14 @@ budgets:
     epochs: 2
     episodes: {train: 3, val: 2, test: 4}
     episode_s: 2
-    drl: {frame_size: [80, 15], channels: [8, 8, 8], hidden: 32, learning_rate: 1.0e-3, batches: 10}
+    drl:
+      frame_size: [160, 20]
+      frames: 4
+      gaze: [24, 3]
+      convolutions: [[8, 3, 2], [8, 3, 2], [8, 3, 2]]
+      hidden: 32
+      learning_rate: 1.0e-3
+      batches: 10
     bc_batches: 10
     gail_batches: 5
     play_episodes: 2
@@ -40,7 +47,14 @@ budgets:
     epochs: 8
     episodes: {train: 200, val: 20, test: 50}
     episode_s: 4
-    drl: {frame_size: [160, 12], channels: [16, 32, 32], hidden: 128, learning_rate: 1.0e-3, batches: 2000}
+    drl:
+      frame_size: [320, 20]
+      frames: 6
+      gaze: [48, 3]
+      convolutions: [[32, 3, 2], [32, 3, 2], [32, 3, 2]]
+      hidden: 128
+      learning_rate: 2.0e-3
+      batches: 1000
     bc_batches: 600
     gail_batches: 300
     play_episodes: 40
@@ -48,7 +62,14 @@ budgets:
     epochs: 40
     episodes: {train: 400, val: 40, test: 100}
     episode_s: 6
-    drl: {frame_size: [240, 180], channels: [32, 64, 64], hidden: 512, learning_rate: 2.5e-4, batches: 5000}
+    drl:
+      frame_size: [240, 180]
+      frames: 4
+      gaze: null
+      convolutions: [[32, 8, 4], [64, 4, 2], [64, 3, 2]]
+      hidden: 512
+      learning_rate: 2.5e-4
+      batches: 2500
     bc_batches: 1000
     gail_batches: 500
     play_episodes: 100

@@ -3,8 +3,9 @@
 model:
   _target_: lightning_modules.drl.DeepQLearning
   frame_size: ${sizes.drl.frame_size}   # width, height; the paper's is [240, 180]
-  frames: 4
-  channels: ${sizes.drl.channels}
+  frames: ${sizes.drl.frames}
+  gaze: ${sizes.drl.gaze}               # the window around the opponent that the network sees; null: all of the frame
+  convolutions: ${sizes.drl.convolutions}   # each one's channels, kernel and stride
   hidden: ${sizes.drl.hidden}
   reward: {right_on_change: 10.0, right: 0.0, wrong: -1.0}
   discount: 0.5
@@ -13,7 +14,7 @@ model:
 
 data:
   batches:
-    size: 32
+    size: 64
     per_epoch: ${sizes.drl.batches}
     frames: ${model.frames}
     frame_size: ${model.frame_size}

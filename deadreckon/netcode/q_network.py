@@ -4,22 +4,37 @@ from collections.abc import Sequence
 
 import torch
 from torch import nn
+from torch.nn import functional
 
 from deadreckon.netcode.action_guess import ACTIONS
 
-_CONVOLUTIONS = ((8, 4, 2), (4, 2, 1), (3, 2, 1))
-"""Kernel, stride and padding."""
-
 
 class QNetwork(nn.Module):
-    def __init__(self, frame_size: Sequence[int], frames: int, channels: Sequence[int], hidden: int) -> None:
+    """Each of `convolutions` is channels, kernel and stride. Sizes are width and height.
+
+    With a `gaze`, it sees only a window of that size around the opponent. The opponent fills under 1% of a frame, so
+    this spares a CPU most of the work, and spares the network learning every move anew in each part of the view.
+    """
+
+    def __init__(
+        self,
+        frame_size: Sequence[int],
+        frames: int,
+        convolutions: Sequence[Sequence[int]],
+        hidden: int,
+        gaze: Sequence[int] | None = None,
+    ) -> None:
         super().__init__()
+        self._gaze = gaze
+        planes = self._planes(torch.zeros(1, frames, frame_size[1], frame_size[0], dtype=torch.uint8))
         layers: list[nn.Module] = []
-        for before, after, shape in zip([frames, *channels], channels, _CONVOLUTIONS, strict=False):
-            layers += [nn.Conv2d(before, after, *shape), nn.ReLU(inplace=True)]
+        before = planes.shape[1]
+        for channels, kernel, stride in convolutions:
+            layers += [nn.Conv2d(before, channels, kernel, stride, padding=kernel // 2), nn.ReLU(inplace=True)]
+            before = channels
         self.trunk = nn.Sequential(*layers, nn.Flatten())
         with torch.no_grad():
-            width = self.trunk(torch.zeros(1, frames, frame_size[1], frame_size[0])).shape[1]
+            width = self.trunk(planes).shape[1]
         self.value = nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, 1))
         self.advantage = nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, ACTIONS))
         for layer in self.trunk:
@@ -29,18 +44,36 @@ class QNetwork(nn.Module):
 
     def forward(self, frames: torch.Tensor) -> torch.Tensor:
         """(B, M, height, width) uint8, newest last → (B, ACTIONS)."""
-        features = self.trunk(_changes(frames))
+        features = self.trunk(self._planes(frames))
         advantage = self.advantage(features)
         return self.value(features) + advantage - advantage.mean(dim=1, keepdim=True)
 
+    def _planes(self, frames: torch.Tensor) -> torch.Tensor:
+        """The changes between the frames, which are what shows movement; the newest frame; and each column's bearing.
 
-def _changes(frames: torch.Tensor) -> torch.Tensor:
-    """The same frames as the newest one and the changes between them, which are what shows movement.
+        A step sideways changes the depth at the opponent's edge by tens of levels, and a step closer changes it by
+        one. The root brings the two within reach of each other.
+        """
+        width = frames.shape[-1]
+        columns = torch.arange(width, device=frames.device)
+        if self._gaze:
+            frames, columns = _around_opponent(frames, *self._gaze)
+        depth = frames.float()
+        change, newest = depth.diff(dim=1), depth[:, -1:] / 128 - 0.5
+        bearing = ((2 * columns + 1) / width - 1).expand_as(newest)
+        planes = torch.cat([change.mul_(change.abs().clamp_(min=1).rsqrt_()), newest, bearing], dim=1)
+        return planes.contiguous(memory_format=torch.channels_last)
 
-    A step sideways changes the depth at the opponent's edge by a hundred levels, and a step closer changes it by
-    one. The root brings the two within reach of each other.
+
+def _around_opponent(frames: torch.Tensor, width: int, height: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """(B, M, height, width) cut from the same place in each frame, and its (B, 1, 1, width) columns.
+
+    The opponent is what stands out most from its surroundings, just under the horizon of the newest frame.
     """
-    depth = frames.float()
-    change = depth.diff(dim=1)
-    planes = torch.cat([change.mul_(change.abs().clamp_(min=1).rsqrt_()), depth[:, -1:] / 512], dim=1)
-    return planes.contiguous(memory_format=torch.channels_last)
+    horizon = frames.shape[2] // 2
+    row = frames[:, -1:, horizon].float()
+    near, wide = (functional.avg_pool1d(row, span, 1, span // 2, count_include_pad=False) for span in (5, 33))
+    centre = (near - wide).argmin(dim=2)
+    columns = (centre + torch.arange(width, device=frames.device) - width // 2).clamp_(0, frames.shape[3] - 1)
+    band = frames[:, :, horizon - height // 3 :][:, :, :height]  # Most of a player is below the eye.
+    return band.take_along_dim(columns[:, None, None], dim=3), columns[:, None, None]
