@@ -12,6 +12,8 @@ from deadreckon.lidar.poses import make_poses
 from deadreckon.text_table import Table, line_numbers, read_lines, read_table
 
 _ROTATION_TOLERANCE = 0.02  # Lets through poses that were written with two or three decimals.
+_LARGEST_M = 1e12
+_LATEST_STAMP = 1e19  # In nanoseconds since 1970.
 _TUM_NAMES = [
     re.compile(pattern)
     for pattern in (
@@ -46,12 +48,12 @@ def read_poses(path: str | Path) -> PoseFile:
             "13 (the frame number, then KITTI's 12) or 8 (TUM: time x y z qx qy qz qw)"
         )
     poses = (_quaternion_poses if len(columns) == 8 else _matrix_poses)(table, columns[1:])
-    stamps = table.seconds(columns[0])
+    stamps = _below(_LATEST_STAMP, table.seconds(columns[0]), table)
     order = np.argsort(stamps, kind="stable")
     if len(repeats := np.flatnonzero(np.diff(stamps[order]) == 0)):
         earlier, later = order[repeats[0] : repeats[0] + 2]
         raise table.error(later, f"it has the same time or frame number as line {table.lines[earlier]}")
-    if len(columns) == 13 and (stamps % 1 == 0).all() and unix_seconds(stamps[0]) is None:
+    if len(columns) == 13 and (stamps % 1 == 0).all() and np.abs(stamps).max() < 1e9:  # Larger ones are Unix times.
         return PoseFile(table.path, poses[order], frames=stamps[order].astype(np.int64))
     return PoseFile(table.path, poses[order], times=_in_seconds(stamps[order]))
 
@@ -75,7 +77,7 @@ def read_times(path: Path) -> np.ndarray:
     columns = _columns_named(table, _TUM_NAMES[0]) or table.value_columns()
     if len(columns) != 1:
         raise table.error(0, f"it has {len(columns)} columns of numbers: keep only the times, or head theirs 'time'")
-    times = table.seconds(columns[0])
+    times = _below(_LATEST_STAMP, table.seconds(columns[0]), table)
     if len(backward := np.flatnonzero(np.diff(times) <= 0)):
         raise table.error(backward[0] + 1, "its time is not later than the one before")
     return _in_seconds(times)
@@ -104,7 +106,7 @@ def read_calibration(path: Path) -> np.ndarray:
             f"{path}: it has no 'Tr:' line of 12 numbers, the transform from LiDAR to camera "
             "(KITTI's is in data_odometry_calib.zip), and is no 3×4 or 4×4 matrix"
         )
-    if not (np.isfinite(rows).all() and _are_rotations(rows[:, :3])):
+    if not ((np.abs(rows) < _LARGEST_M).all() and _are_rotations(rows[:, :3])):
         raise InputError(f"{path}: its transform is not a rotation and a translation")
     return make_poses(rows[:, :3], rows[:, 3])
 
@@ -129,8 +131,18 @@ def _columns_named(table: Table, pattern: re.Pattern[str]) -> list[int]:
     return [index for index, name in enumerate(table.names) if pattern.fullmatch(name)]
 
 
+def _pose_numbers(table: Table, columns: list[int]) -> np.ndarray:
+    return np.column_stack([_below(_LARGEST_M, table.numbers(column), table) for column in columns])
+
+
+def _below(limit: float, values: np.ndarray, table: Table) -> np.ndarray:
+    if len(huge := np.flatnonzero(np.abs(values) >= limit)):
+        raise table.error(huge[0], f"{values[huge[0]]:g} is too large for a pose or a time")
+    return values
+
+
 def _matrix_poses(table: Table, columns: list[int]) -> np.ndarray:
-    rows = np.column_stack([table.numbers(column) for column in columns]).reshape(-1, 3, 4)
+    rows = _pose_numbers(table, columns).reshape(-1, 3, 4)
     if len(wrong := np.flatnonzero(~_are_rotations(rows[..., :3]))):
         raise table.error(wrong[0], "its last 12 numbers are not a 3×4 pose, row by row: they hold no rotation")
     return make_poses(rows[..., :3], rows[..., 3])
@@ -139,7 +151,7 @@ def _matrix_poses(table: Table, columns: list[int]) -> np.ndarray:
 def _quaternion_poses(table: Table, columns: list[int]) -> np.ndarray:
     from scipy.spatial.transform import Rotation
 
-    positions, quaternions = np.split(np.column_stack([table.numbers(column) for column in columns]), [3], axis=1)
+    positions, quaternions = np.split(_pose_numbers(table, columns), [3], axis=1)
     if len(wrong := np.flatnonzero(np.abs(np.linalg.norm(quaternions, axis=1) - 1) > _ROTATION_TOLERANCE)):
         raise table.error(wrong[0], "it is not 'time x y z qx qy qz qw': the quaternion's length is not 1")
     return make_poses(Rotation.from_quat(quaternions).as_matrix(), positions)

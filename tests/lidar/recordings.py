@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 
 import numpy as np
+from pypcd4 import Encoding, PointCloud
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
@@ -41,6 +42,23 @@ def write_kitti_root(root, scans=5):
 def as_records(points, layout="<f4", **extra_fields):
     fields = {**{axis: points[:, i].astype(layout) for i, axis in enumerate("xyz")}, **extra_fields}
     return np.rec.fromarrays(list(fields.values()), names=list(fields), aligned=True)
+
+
+def write_pcd(path, records, encoding=Encoding.BINARY):
+    names = records.dtype.names
+    cloud = PointCloud.from_points([records[name] for name in names], names, [records.dtype[name] for name in names])
+    cloud.save(path, encoding)
+    return path
+
+
+def write_ply(path, records, form):
+    """Of x, y, z and t."""
+    properties = "".join(f"property float {axis}\n" for axis in "xyz") + "property uint t\n"
+    with path.open("wb") as file:
+        file.write(f"ply\nformat {form} 1.0\nelement vertex {len(records)}\n{properties}end_header\n".encode())
+        ordered = records.astype(records.dtype.newbyteorder(">" if "big" in form else "<"))
+        np.savetxt(file, records, fmt="%.9g") if form == "ascii" else file.write(ordered.tobytes())
+    return path
 
 
 @contextmanager

@@ -1,33 +1,17 @@
 import numpy as np
 import pytest
-from pypcd4 import Encoding, PointCloud
-from recordings import START_NS, as_records, bag_writer, room_scan, write_kitti_root, write_room
+from pypcd4 import Encoding
+from recordings import START_NS, as_records, bag_writer, room_scan, write_kitti_root, write_pcd, write_ply, write_room
 
 from deadreckon.errors import InputError
 from deadreckon.lidar.scans import open_scans, read_scan
 from deadreckon.lidar.scans.kitti import KittiSequence
-from deadreckon.lidar.scans.scan import MAX_POINTS, TIME_FIELDS
+from deadreckon.lidar.scans.scan import TIME_FIELDS
+from deadreckon.lidar.sensors import MAX_POINTS
 
 POINTS = room_scan(0, 500)[:, :3]
 OFFSETS_NS = np.arange(500, dtype=np.uint32) * 200_000
 KINDS = ["bag", "db3", "mcap"]
-
-
-def write_pcd(path, records, encoding=Encoding.BINARY):
-    names = records.dtype.names
-    cloud = PointCloud.from_points([records[name] for name in names], names, [records.dtype[name] for name in names])
-    cloud.save(path, encoding)
-    return path
-
-
-def write_ply(path, form):
-    properties = "".join(f"property float {axis}\n" for axis in "xyz") + "property uint t\n"
-    with path.open("wb") as file:
-        file.write(f"ply\nformat {form} 1.0\nelement vertex 500\n{properties}end_header\n".encode())
-        order = ">" if "big" in form else "<"
-        records = as_records(POINTS, order + "f4", t=OFFSETS_NS.astype(order + "u4"))
-        np.savetxt(file, records, fmt="%.9g") if form == "ascii" else file.write(records.tobytes())
-    return path
 
 
 def assert_cut_is_refused(path):
@@ -46,9 +30,15 @@ def test_pcd(tmp_path, encoding):
     assert_cut_is_refused(tmp_path / "a.PCD")
 
 
+def test_a_text_pcd_may_be_spaced_and_saved_in_any_way(tmp_path):
+    path = write_pcd(tmp_path / "a.pcd", as_records(POINTS), Encoding.ASCII)
+    path.write_text(path.read_text().replace(" ", " \t").replace("\n", " \r\n"), encoding="utf-8-sig")
+    np.testing.assert_allclose(read_scan(path).points, POINTS, atol=1e-6)
+
+
 @pytest.mark.parametrize("form", ["ascii", "binary_little_endian", "binary_big_endian"])
 def test_ply(tmp_path, form):
-    scan = read_scan(write_ply(tmp_path / "a.ply", form))
+    scan = read_scan(write_ply(tmp_path / "a.ply", as_records(POINTS, t=OFFSETS_NS), form))
     np.testing.assert_array_equal(scan.points, POINTS)
     np.testing.assert_array_equal(scan.point_times, OFFSETS_NS)
     assert_cut_is_refused(tmp_path / "a.ply")
@@ -99,6 +89,7 @@ def test_empty_tiny_and_invalid_points_are_scans_too(tmp_path):
         ("a.ply", b"", "not a PLY"),
         ("a.pcd", b"POINTS 99999999999\nDATA binary\n", "limit"),
         ("a.pcd", b"FIELDS a\nSIZE 4\nTYPE F\nCOUNT 1\nWIDTH 1\nPOINTS 1\nDATA ascii\n1\n", "no x, y and z"),
+        ("a.pcd", b"FIELDS x\nSIZE 4\nTYPE F\nCOUNT 999999999\nWIDTH 1\nPOINTS 1\nDATA ascii\n1\n", "COUNT"),
         ("a.bag", b"not a bag", "not a valid bag"),
         ("a.mcap", b"not a bag", "not a valid bag"),
         ("a.db3", b"not a bag", "not a valid bag"),

@@ -1,6 +1,8 @@
 """One scan from one file: .bin, PCD or PLY."""
 
+import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +15,7 @@ from deadreckon.lidar.scans.packed_floats import read_packed_floats, usual_width
 from deadreckon.lidar.scans.scan import Scan, check_point_count, since_earliest, split_fields
 
 SCAN_SUFFIXES = (".bin", ".pcd", ".ply")
+_HEADER_BYTES = 65_536
 
 
 def read_scan(path: str | Path) -> Scan:
@@ -39,9 +42,11 @@ def _read_described(path: Path) -> Scan:
     kind = path.suffix[1:].upper()
     count_line, read_fields = {"PCD": (rb"POINTS", _pcd_fields), "PLY": (rb"element\s+vertex", _ply_fields)}[kind]
     with path.open("rb") as file:
-        header = re.search(rb"^" + count_line + rb"\s+(\d{1,18})", file.read(65_536), re.MULTILINE)
-    if header is None:
+        start = file.read(_HEADER_BYTES)
+    if (header := re.search(rb"^" + count_line + rb"\s+(\d{1,18})", start, re.MULTILINE)) is None:
         raise InputError(f"{path}: it is not a {kind} file: no header gives its number of points")
+    if re.search(rb"^\s*COUNT\s.*\d{5}", start, re.MULTILINE | re.IGNORECASE):  # pypcd4 would name each of them.
+        raise InputError(f"{path}: its header is damaged: COUNT gives a field 10,000 values or more")
     promised = int(header[1])
     check_point_count(promised, path)
     if not promised:
@@ -50,7 +55,7 @@ def _read_described(path: Path) -> Scan:
     try:
         fields = read_fields(path)
     except Exception as error:  # On damaged input, these libraries raise whatever their parsing runs into.
-        raise InputError(f"{path}: it is cut short or is not a valid {kind} file ({_first_line(error)})") from error
+        raise InputError(f"{path}: it is cut short or is not a valid {kind} file ({_in_brief(error)})") from error
     points, times = split_fields(fields, path)
     if len(points) != promised:
         raise InputError(f"{path}: it is cut short or damaged: it has {len(points):,} of {promised:,} points")
@@ -61,7 +66,10 @@ def _read_described(path: Path) -> Scan:
 def _pcd_fields(path: Path) -> Mapping[str, np.ndarray]:
     from pypcd4 import PointCloud
 
-    records = PointCloud.from_path(path).pc_data
+    data = path.read_bytes()
+    if re.search(rb"^DATA\s+ascii", data[:_HEADER_BYTES], re.MULTILINE):  # pypcd4 takes single spaces only.
+        data = b"\n".join(b" ".join(line.split()) for line in data.removeprefix(BOM_UTF8).splitlines())
+    records = PointCloud.from_fileobj(io.BufferedReader(io.BytesIO(data))).pc_data
     return {name: records[name] for name in records.dtype.names or ()}
 
 
@@ -73,5 +81,5 @@ def _ply_fields(path: Path) -> Mapping[str, np.ndarray]:
     return {name: np.asarray(vertices["data"][name], dtype=kind) for name, kind in vertices["properties"].items()}
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0][:200] or type(error).__name__
+def _in_brief(error: Exception) -> str:
+    return " ".join(str(error).split())[:120] or type(error).__name__

@@ -38,11 +38,13 @@ def _evident_width(values: np.ndarray, expected: int) -> int:
     if not len(sample):
         return expected
     sample = np.where(np.isfinite(sample), sample, 0).astype(float)
-    traits = np.stack([np.log1p(np.abs(sample)), sample < 0, sample % 1 == 0])
+    traits = np.stack([np.log1p(np.abs(sample)), sample < 0, sample == np.floor(sample)])
+    squares = np.square(traits).mean(axis=1)
+    means_in_block = traits.reshape(len(traits), -1, min(len(sample), _BLOCK)).mean(axis=1)
 
     def cost(width: int) -> float:
-        columns = traits.reshape(len(traits), -1, width)
-        unexplained = columns.var(axis=1).mean(axis=1) + 1e-3
+        column_means = means_in_block.reshape(len(traits), -1, width).mean(axis=1)
+        unexplained = squares - np.square(column_means).mean(axis=1) + 1e-3
         return len(sample) * np.log(unexplained).sum() + _CLEAR_EVIDENCE * (width != expected) + 2 * len(traits) * width
 
     return min((width for width in _WIDTHS if len(sample) % width == 0), key=cost, default=expected)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from deadreckon.errors import InputError
+from deadreckon.lidar.sensors import MAX_POINTS
 
-MAX_POINTS = 5_000_000
 TIME_FIELDS = ("t", "time", "timestamp", "time_stamp", "offset_time")
 
 
