@@ -178,8 +178,8 @@ def _rows(
 ) -> Iterator[tuple[int, list[str]]]:
     for number, text in lines:
         row = _cells(text, separator)
-        if _COMMENT.match(text) and not (may_start_with_hash and len(row) >= width):  # A player may be called #1.
-            continue
+        if "#" in text and _COMMENT.match(text) and not (may_start_with_hash and len(row) >= width):
+            continue  # A whole row under a header is data: a player may be called #1.
         if len(row) != width:
             if len(row) < width or "".join(row[width:]).strip():
                 raise InputError(f"{path}, line {number}: it has {len(row)} columns, where the table has {width}")
@@ -189,7 +189,10 @@ def _rows(
 
 def _cells(text: str, separator: str) -> list[str]:
     if separator == " ":
-        text = " ".join((_DATE.sub(r"\1T\2", text) if ":" in text else text).split())
+        words = (_DATE.sub(r"\1T\2", text) if ":" in text else text).split()
+        if '"' not in text:
+            return words
+        text = " ".join(words)
     if '"' not in text or len(text) > csv.field_size_limit():
         return text.split(separator)
     return next(csv.reader([text], delimiter=separator, skipinitialspace=True))

@@ -82,7 +82,7 @@ def _segments(drive: Drive, metric: Metric) -> np.ndarray:
     last = np.searchsorted(distances, distances[first] + lengths, side="right")
     first, last, lengths = (values[last < len(truth)] for values in (first, last, lengths))
 
-    errors = inverse(estimate)[last] @ estimate[first] @ inverse(truth)[first] @ truth[last]
+    errors = inverse(estimate)[last] @ (estimate @ inverse(truth))[first] @ truth[last]
     segments = np.empty(len(lengths), SEGMENT)
     segments["length_m"] = lengths
     segments["speed_m_s"] = (distances[last] - distances[first]) / (times[last] - times[first])

@@ -52,9 +52,8 @@ def path_distances(poses: np.ndarray) -> np.ndarray:
 
 def rotation_angles(poses: np.ndarray) -> np.ndarray:
     """(…,) radians. Accurate near zero, where the arc cosine of the trace is not."""
-    rotations = poses[..., :3, :3]
-    sines = np.linalg.norm(rotations - np.swapaxes(rotations, -1, -2), axis=(-2, -1)) / np.sqrt(8)
-    return np.arctan2(sines, (np.trace(rotations, axis1=-2, axis2=-1) - 1) / 2)
+    twice_sines = np.sqrt(sum(np.square(poses[..., i, j] - poses[..., j, i]) for i, j in ((0, 1), (0, 2), (1, 2))))
+    return np.arctan2(twice_sines, poses[..., 0, 0] + poses[..., 1, 1] + poses[..., 2, 2] - 1)
 
 
 def best_rotation(source: np.ndarray, target: np.ndarray) -> np.ndarray:
