@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from deadreckon.errors import MissingDependencyError
+from deadreckon.errors import MissingDependencyError, install_advice
 
 
 def run_script(name: str, arguments: Sequence[str]) -> None:
     if not all(find_spec(package) for package in ("torch", "hydra", "pytorch_lightning", "wandb")):
-        raise MissingDependencyError("experiments need the train extra: pip install '.[train]' in a checkout")
+        raise MissingDependencyError(f"experiments need the train extra: {install_advice('train')}")
     package = Path(__file__).parents[1]
     packaged = package / "_experiments" / name
     script = packaged if packaged.is_file() else package.parent / name
