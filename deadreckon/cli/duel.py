@@ -84,6 +84,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _plan(args: argparse.Namespace) -> "Plan":
     from deadreckon.netcode.checks import check_number
+    from deadreckon.netcode.duel.bots import opponent_bot
     from deadreckon.netcode.duel.hosting import ARROWS, GUEST, Plan
     from deadreckon.netcode.duel.menu import BUILT_IN, named_sources
     from deadreckon.netcode.duel.packets import RANGES, Mode, Settings
@@ -101,6 +102,8 @@ def _plan(args: argparse.Namespace) -> "Plan":
         raise InputError("--remedy, --seconds, --out and --json are for the host to give, not the guest")
 
     sources = named_sources([method, *args.also])
+    if args.opponent not in (ARROWS, GUEST):
+        opponent_bot(args.opponent, Settings(), args.seed)  # To refuse a wrong one before anything starts.
     mode = Mode[remedy.upper()] if remedy else Mode.PLAIN
     settings = Settings(
         next(iter(sources)), **link, smooth=args.blend, ghost=args.ghost, remedy=mode, person=not args.headless

@@ -41,6 +41,8 @@ def write_report(path: Path, history: History, entries: Sequence[Entry], labels:
         "be. Offline: the offline scorer's error on the same stretch of play. Perfect aim: its hit rate for shots "
         "aimed exactly at the drawn opponent. The first half second after a switch counts for shots only."
     )
+    if any(entry.figures[name] for entry in entries for name in _COSTS):
+        page.text("Rewind hits the opponent that far from its true place. Wait makes every tic last that long for all.")
     if scored := [entry for entry in entries if entry.figures["error"] is not None]:
         page.figure(_bars(scored), "Each method is tried on a different stretch of play, so short ones say little.")
     page.heading("The course of the duel")

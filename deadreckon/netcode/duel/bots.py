@@ -29,7 +29,7 @@ from deadreckon.netcode.policy import POLICY_KIND, Motion, Policy, chosen_keys
 
 _HOME = SPAWNS[1].position
 _SPELL_TICS, _CANDIDATES = 4 * TICS_PER_SECOND, 8
-_LEASH, _TURN_BACK_DEG = 450, 7.03125
+_LEASH, _TURN_BACK_DEG = 400, 5 * 360 / 256
 
 
 def opponent_bot(choice: str, settings: Settings, seed: int) -> Player:
@@ -75,7 +75,7 @@ class _Runner(Player):
 
 
 class PatternBot(_Runner):
-    """Runs a pattern that is drawn anew every four seconds. Of several draws it takes the one that strays least."""
+    """Runs a pattern that is drawn anew every four seconds. It takes the first draw that keeps it near home."""
 
     def __init__(self, settings: Settings, pattern: str, rng: np.random.Generator) -> None:
         super().__init__(settings, rng)
@@ -87,8 +87,8 @@ class PatternBot(_Runner):
             speeds = (RUN_FORWARD, RUN_SIDE) if self._rng.random() < 0.5 else (WALK_FORWARD, WALK_SIDE)
             draws = [self._pattern(_SPELL_TICS, *speeds, self._rng) for _ in range(_CANDIDATES)]
             offset, yaw = scene.own.position - _HOME, scene.own.yaw
-            self._spell = spell
-            self._keys = min(draws, key=lambda keys: np.abs(offset + follow_keys(keys, yaw)[0]).max())
+            strays = [max(np.abs(offset + follow_keys(keys, yaw)[0]).max(), _LEASH) for keys in draws]
+            self._spell, self._keys = spell, draws[np.argmin(strays)]
         return self._keys[tic]
 
 
