@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from deadreckon.cache import digest
-from deadreckon.errors import InputError, MissingDependencyError
+from deadreckon.errors import InputError, MissingDependencyError, install_advice
 from deadreckon.lidar.ground.geometric import geometric_ground
 from deadreckon.lidar.sensors import correct_and_index
 from deadreckon.model_folder import SHIPPED, load_model
@@ -49,7 +49,7 @@ def _segmenter(method: str | Path) -> Segmenter:
     try:
         from deadreckon.lidar.ground.stored import load_network
     except ModuleNotFoundError as error:
-        raise MissingDependencyError(f"the ground network needs {error.name}: install deadreckon[train]") from error
+        raise MissingDependencyError(f"the ground network needs {error.name}: {install_advice('train')}") from error
     return load_network(folder).segment
 
 

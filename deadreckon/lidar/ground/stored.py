@@ -24,7 +24,9 @@ def load_weights(network: Cylinder3D, stored: StoredModel) -> None:
 
 def load_network(folder: Path) -> Cylinder3D:
     """Ready to segment, on a GPU if there is one. It is read again only if its files have changed."""
-    return _load(folder, fingerprint_files([*folder.glob("*.safetensors"), *folder.glob("model/*")]))
+    return _load(
+        folder, fingerprint_files([*folder.glob("model.json"), *folder.glob("*.safetensors"), *folder.glob("model/*")])
+    )
 
 
 @functools.lru_cache(maxsize=4)
