@@ -26,10 +26,10 @@ budgets:
     simulated_scans: {train: 120, val: 10, test: 20}
     most_scans: {val: 20, test: 100}
   shipped:
-    epochs: 12
+    epochs: 8
     examples_per_epoch: 1600
     wedge_deg: 90
-    simulated_scans: {train: 500, val: 20, test: 60}
+    simulated_scans: {train: 400, val: 15, test: 40}
     most_scans: {val: 50, test: 300}
   full:
     epochs: 40
