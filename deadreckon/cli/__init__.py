@@ -15,6 +15,7 @@ COMMANDS = {
     "ground": "label the ground in a scan",
     "duel": "play over a lagging link, and try each cure",
     "view": "show scans, map and path in a window",
+    "compensate": "compare the latency compensators on your game's tracks",
     "report": "turn runs or a sweep into one page",
     "train": "run an experiment, as train.py does",
     "dashboards": "build the W&B dashboards",
