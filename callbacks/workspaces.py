@@ -23,7 +23,7 @@ def workspaces(entity: str, project: str) -> list[views.Workspace]:
             sections=[views.Section(name=title, panels=shown, is_open=True) for title, shown in sections.items()],
             settings=views.WorkspaceSettings(x_axis=_STEP, max_runs=_MOST_SERIES),
             runset_settings=views.RunsetSettings(
-                filters=[views.Config("name").isin(experiments), views.Metric("State") == "finished"],
+                filters=views.And(views.Config("name").isin(experiments), views.Metric("State") == "finished"),
                 groupby=[views.Config("series")],
             ),
         )

@@ -47,7 +47,10 @@ def make_trainers(cfg: DictConfig, run: Path, loggers: Sequence[Logger]) -> tupl
             **settings,
         )
 
-    fitter = make(strategy="auto")
+    try:
+        fitter = make(strategy="auto")
+    except (ValueError, TypeError) as error:
+        raise InputError(f"the settings of trainer do not work: {error}") from error
     if fitter.num_devices > 1:
         fitter = make(strategy=_LocalDDP())
     first_device = fitter.device_ids[:1] if fitter.strategy.root_device.type == "cuda" else 1

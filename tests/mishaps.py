@@ -7,7 +7,7 @@ import pytorch_lightning as pl
 import torch
 
 
-def added(name, **settings):
+def added(name, /, **settings):
     return [f"+callbacks.mishap.{key}={value}" for key, value in {"_target_": f"mishaps.{name}", **settings}.items()]
 
 
