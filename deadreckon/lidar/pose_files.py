@@ -11,6 +11,9 @@ from deadreckon.errors import InputError
 from deadreckon.lidar.poses import make_poses
 from deadreckon.text_table import Table, line_numbers, read_lines, read_table
 
+LONGEST_PERIOD_S = 30.0
+"""Scans that seem to lie further apart were not timed in seconds."""
+
 _ROTATION_TOLERANCE = 0.02  # Lets through poses that were written with two or three decimals.
 _LARGEST_M = 1e12
 _LATEST_STAMP = 1e19  # In nanoseconds since 1970.
@@ -80,7 +83,10 @@ def read_times(path: Path) -> np.ndarray:
     times = _below(_LATEST_STAMP, table.seconds(columns[0]), table)
     if len(backward := np.flatnonzero(np.diff(times) <= 0)):
         raise table.error(backward[0] + 1, "its time is not later than the one before")
-    return _in_seconds(times)
+    seconds = _in_seconds(times)
+    if len(seconds) > 1 and (period := np.median(np.diff(seconds))) > LONGEST_PERIOD_S:
+        raise InputError(f"{path}: its times are mostly {period:g} apart; give them in seconds or as Unix times")
+    return seconds
 
 
 def read_calibration(path: Path) -> np.ndarray:

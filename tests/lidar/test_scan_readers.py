@@ -139,6 +139,15 @@ def test_times_in_names(tmp_path, names):
     assert [(scan.name, scan.time - 1.7e9) for scan in open_scans(tmp_path)] == [(names[0], 0.25), (names[1], 0.5)]
 
 
+def test_a_clock_that_started_with_the_sensor_is_not_taken_for_dates(tmp_path):
+    for start_ns in (1_500_000_000_000, 1_500_100_000_000):
+        write_pcd(tmp_path / f"{start_ns}.pcd", as_records(POINTS, t=OFFSETS_NS + np.uint64(start_ns)))
+    assert [scan.time for scan in open_scans(tmp_path)] == [None, None]
+    (tmp_path / "times.txt").write_text("0\n100\n")
+    with pytest.raises(InputError, match=r"times\.txt.*in seconds"):
+        open_scans(tmp_path)
+
+
 def test_some_of_a_sequences_scans_keep_their_own_times(tmp_path):
     sequence = write_kitti_root(tmp_path)
     (sequence / "velodyne/000001.bin").unlink()

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from deadreckon.errors import InputError
-from deadreckon.lidar.pose_files import unix_seconds
+from deadreckon.lidar.pose_files import LONGEST_PERIOD_S, unix_seconds
 from deadreckon.lidar.scans.packed_floats import read_packed_floats, usual_width
 from deadreckon.lidar.scans.scan import Scan, check_point_count, since_earliest, split_fields
 
@@ -59,8 +59,13 @@ def _read_described(path: Path) -> Scan:
     points, times = split_fields(fields, path)
     if len(points) != promised:
         raise InputError(f"{path}: it is cut short or damaged: it has {len(points):,} of {promised:,} points")
-    time = None if times is None else unix_seconds(float(np.median(times)))
-    return Scan(points, time, since_earliest(times), path.name)
+    return Scan(points, None if times is None else _date_of(times), since_earliest(times), path.name)
+
+
+def _date_of(point_times: np.ndarray) -> float | None:
+    """Nanoseconds since the sensor started can look like milliseconds since 1970, but then a sweep would last a day."""
+    early, middle = (unix_seconds(float(stamp)) for stamp in np.percentile(point_times, [25, 50]))
+    return middle if early and middle and 0 < middle - early < LONGEST_PERIOD_S else None
 
 
 def _pcd_fields(path: Path) -> Mapping[str, np.ndarray]:

@@ -10,7 +10,7 @@ import numpy as np
 from natsort import natsorted
 
 from deadreckon.errors import InputError
-from deadreckon.lidar.pose_files import read_times, unix_seconds
+from deadreckon.lidar.pose_files import LONGEST_PERIOD_S, read_times, unix_seconds
 from deadreckon.lidar.scans.files import SCAN_SUFFIXES, read_scans
 from deadreckon.lidar.scans.scan import ScanSource
 
@@ -47,12 +47,10 @@ def scan_series(folder: Path) -> tuple[list[Path], list[Path]]:
 
 def open_files(files: list[Path], strays: Sequence[Path] = (), times_file: Path | None = None) -> ScanSource:
     """Times come from `times_file`, or else from the files' names if those are Unix times."""
-    times = None
-    if times_file is not None:
+    if times_file is None:
+        files, times = _timed_by_name(files)
+    else:
         times = rows_for(files, read_times(times_file), times_file)
-    elif len(stamps := {_time_in_name(path): path for path in files}) == len(files) and None not in stamps:
-        times = np.sort(np.array(list(stamps)))
-        files = [stamps[time] for time in times]
     return ScanSource(
         path=files[0].parent,
         layout=f"{files[0].suffix.lower()} files",
@@ -74,6 +72,16 @@ def rows_for(files: Sequence[Path], rows: np.ndarray, rows_file: Path) -> np.nda
 def name_some(paths: Iterable[Path], inside: Path | None = None) -> str:
     names = [str(path.relative_to(inside)) if inside else path.name for path in paths]
     return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+def _timed_by_name(files: list[Path]) -> tuple[list[Path], np.ndarray | None]:
+    stamps = {_time_in_name(path): path for path in files}
+    if len(stamps) < len(files) or None in stamps:
+        return files, None
+    times = np.sort(np.array(list(stamps)))
+    if len(times) > 1 and np.median(np.diff(times)) > LONGEST_PERIOD_S:  # A clock that did not start in 1970.
+        return files, None
+    return [stamps[time] for time in times], times
 
 
 def _time_in_name(path: Path) -> float | None:
