@@ -47,11 +47,12 @@ class Duels(PlayerData):
 
     def recording(self, split: str) -> Recording:
         if split not in self._opened:
-            size = self.batches.frame_size and (self.batches.frame_size[0], self.batches.frame_size[1])
+            asked = self.batches.frame_size
+            size = (asked[0], asked[1]) if asked else None
 
             def record(folder: Path) -> None:
                 log.info("Preparing the duels' %s episodes.", split)
-                record_split(folder, self._episodes(split), size or None)
+                record_split(folder, self._episodes(split), size)
 
             settings = {"duels": self.fingerprint(), "split": split, "frame_size": size}
             self._opened[split] = Recording(self._cache.entry("duels", settings, [record_split.__module__], record))

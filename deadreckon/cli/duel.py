@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from deadreckon.atomic import write_text
-from deadreckon.errors import DeadreckonError, InputError, MissingDependencyError
+from deadreckon.errors import DeadreckonError, InputError, MissingDependencyError, install_advice
 
 if TYPE_CHECKING:
     from deadreckon.netcode.duel.history import History
@@ -55,7 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if not all(map(find_spec, ("vizdoom", "pygame"))):
-        raise MissingDependencyError("the duel needs ViZDoom: pip install '.[train]' in a checkout")
+        raise MissingDependencyError(f"the duel needs ViZDoom: {install_advice('train')}")
     from deadreckon.netcode.duel.hosting import host, join
     from deadreckon.netcode.duel.saving import save_duel
 
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
     with _noting_signals() as signals:
         if args.join:
             join(args.join, plan.settings, plan.sources, lambda: bool(signals))
-            log.info("The host has the scoreboard and the recording.")
+            log.info("The duel is over for you. Its scoreboard and recording go to the host.")
             return
         folder = args.out or Path("outputs", "duels", f"{datetime.now():%Y-%m-%d_%H-%M-%S-%f}"[:-3])
         with _kept_if_filled(folder):

@@ -133,9 +133,20 @@ class Client:
             self._reloaded_at = scene.tic + RELOAD_TICS
         while self._commands and self._commands[-1].tic >= scene.tic:  # The server began to wait, and never took them.
             self._commands.pop()
-        controls = keys.forward, keys.side, (scene.own.yaw + keys.turn) % 360, fire
-        sighting = time, self._opponent.newest_tic, drawn.real, drawn.imag, scene.measured_latency_ms
-        self._commands.append(Command(next(self._numbers), scene.tic, *controls, *sighting))
+        command = Command(
+            number=next(self._numbers),
+            tic=scene.tic,
+            forward=keys.forward,
+            side=keys.side,
+            yaw=(scene.own.yaw + keys.turn) % 360,
+            fire=fire,
+            time=time,
+            seen_tic=self._opponent.newest_tic,
+            drawn_x=drawn.real,
+            drawn_y=drawn.imag,
+            measured_latency_ms=scene.measured_latency_ms,
+        )
+        self._commands.append(command)
 
     def _own_body(self, snapshot: Snapshot, tic: int) -> Body:
         """The server's word on this player, with the keys pressed since then played on top."""

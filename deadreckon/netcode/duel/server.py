@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
+from typing import Any
 
 from deadreckon.netcode.duel.history import Stint
 from deadreckon.netcode.duel.lane import Lane
@@ -180,7 +181,7 @@ class Server:
         seat, other, tic = connection.seat, 1 - connection.seat, self.history.tic
         own, opponent = self.history.paths[seat].bodies[-1], self.history.paths[other].bodies[-1]
         score = self._referee.shots[seat], self._referee.hits[seat], self._referee.hits[other]
-        fields = [self._beat, tic, self._mode, *own.pose, own.step.real, own.step.imag, *score]
+        fields: list[Any] = [self._beat, tic, self._mode, *own.pose, own.step.real, own.step.imag, *score]
         fields.append(other in self._connections)
         is_sent, motion = lane.update(self.history.paths[other])
         if is_sent:

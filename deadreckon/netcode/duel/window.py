@@ -35,7 +35,7 @@ class Window:
         pygame.mouse.set_relative_mode(True)
 
     def show(self, scene: Scene) -> None:
-        self._surface.blit(pygame.image.frombuffer(picture(self._arena, scene), SIZE, "RGB"))
+        self._surface.blit(pygame.image.frombuffer(picture(self._arena, scene).data, SIZE, "RGB"))
         self._draw_sights(scene)
         self._draw_texts(scene)
         pygame.display.flip()
