@@ -4,10 +4,10 @@ import numpy as np
 
 from deadreckon.errors import InputError
 from deadreckon.jit import kernel
+from deadreckon.lidar.registration.thinning import MAX_RANGE_M
 
 DEFAULT_VOXEL_M = 0.2
 _VOXEL_LIMITS_M = (0.01, 100.0)
-_MAX_RANGE_M = 100.0
 _AXIS_BITS = 21  # Keys repeat only after two million voxels along an axis.
 _FREE = -1
 
@@ -51,7 +51,7 @@ def _locate(points: np.ndarray, pose: np.ndarray, voxels_a_metre: float, world: 
         for axis in range(3):
             world[i, axis] = pose[axis, 0] * x + pose[axis, 1] * y + pose[axis, 2] * z + pose[axis, 3]
             key = key << _AXIS_BITS | np.int64(np.floor(world[i, axis] * voxels_a_metre)) & ((1 << _AXIS_BITS) - 1)
-        keys[i] = key if x * x + y * y + z * z < _MAX_RANGE_M**2 else _FREE
+        keys[i] = key if x * x + y * y + z * z < MAX_RANGE_M**2 else _FREE
 
 
 @kernel
