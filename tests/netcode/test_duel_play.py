@@ -1,5 +1,7 @@
 """The duel's server and clients together, on a virtual clock."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from virtual_duel import CLIENT_EPOCH, KEYS, Scripted, VirtualDuel, bots_play
@@ -56,6 +58,12 @@ def test_on_a_bad_link_the_latency_and_the_error_still_agree(method):
     assert duel.figures["measured_latency_ms"] == pytest.approx(150, abs=5)
     assert duel.figures["error"] == pytest.approx(duel.figures["offline_error"], rel=0.1)
     assert np.mean(np.diff([scene.snapshot.beat for _, scene in duel.scenes]) == 0) > 0.15
+
+
+def test_the_worst_link_allowed_can_be_played():
+    figures = bots_play("sor", seconds=6, latency_ms=1000, jitter_ms=250, loss=0.9, uplink_ms=1000).figures
+    assert figures["shots"] > 10
+    assert figures["error"] == pytest.approx(figures["offline_error"], rel=0.2)
 
 
 def test_the_clock_estimate_ignores_probes_that_were_held_up_one_way():
@@ -177,6 +185,13 @@ def test_switching_in_mid_game_gives_a_row_for_each_choice(tmp_path):
         assert row["measured_latency_ms"] == pytest.approx(row["latency_ms"], abs=5)
         assert row["error"] == pytest.approx(row["offline_error"], rel=0.03, abs=0.5)
     assert len(scoreboard_text(duel.entries).splitlines()) == 5
+
+
+def test_the_example_in_the_docs_runs():
+    page = (Path(__file__).parents[2] / "docs" / "duel.md").read_text(encoding="utf-8")
+    names = {}
+    exec(page.partition("```python")[2].partition("```")[0], names)
+    assert (names["x"], names["y"]) == pytest.approx((350 * 0.27, 0))
 
 
 def test_a_runs_folder_is_played_and_its_name_stays_text(tmp_path):

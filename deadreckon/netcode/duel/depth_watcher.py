@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
+from tqdm import tqdm
 
 from deadreckon.model_folder import StoredModel
 from deadreckon.netcode.action_guess import hold_actions
@@ -39,7 +40,7 @@ class DepthWatcher(Predictor):
         cameras = np.column_stack([viewers.real, viewers.imag, yaws])
         seen = np.dstack([window.position[..., :2], window.yaw])[:, -self._frames :]
         actions = np.empty(len(cameras), dtype=np.int64)
-        for row, (camera, poses) in enumerate(zip(cameras, seen, strict=True)):
-            frames = np.array([[resized(self._arena.view(camera, pose), self._frame_size) for pose in poses]])
+        for row in tqdm(range(len(cameras)), "Drawing depth frames", unit="tic", leave=False, delay=2):
+            frames = np.array([[resized(self._arena.view(cameras[row], pose), self._frame_size) for pose in seen[row]]])
             actions[row] = self._network(torch.from_numpy(frames)).argmax()
         return hold_actions(window, actions, yaws, horizon)

@@ -57,7 +57,7 @@ class Stint:
 
 
 @dataclass
-class Path:
+class PlayerPath:
     """One player, tic by tic."""
 
     bodies: list[Body]
@@ -83,7 +83,7 @@ class Path:
 
 @dataclass
 class History:
-    paths: list[Path] = field(default_factory=lambda: [Path([spawn]) for spawn in SPAWNS])
+    paths: list[PlayerPath] = field(default_factory=lambda: [PlayerPath([spawn]) for spawn in SPAWNS])
     stints: list[Stint] = field(default_factory=list)
     seconds: float = 0.0
     """By the wall clock, from the first tic."""

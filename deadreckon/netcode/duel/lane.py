@@ -6,7 +6,7 @@ from itertools import cycle
 
 import numpy as np
 
-from deadreckon.netcode.duel.history import Path
+from deadreckon.netcode.duel.history import PlayerPath
 from deadreckon.netcode.link import Link
 from deadreckon.netcode.movement import TICS_PER_SECOND
 from deadreckon.netcode.predictor import Predictor
@@ -21,11 +21,12 @@ class Lane:
 
     def __init__(self, link: Link, sender: Predictor | None) -> None:
         self.snapshot_delays = _delays(link)
-        self.probe_delays = _delays(replace(link, seed=link.seed + 2**32))
+        self.probe_delays = _delays(replace(link, loss=0, seed=link.seed + 2**32))
+        self.echo_delays = _delays(replace(link, seed=link.seed + 2**33))
         self._sender = sender
         self._last_sent_tic: int | None = None
 
-    def update(self, path: Path) -> tuple[bool, np.ndarray | None]:
+    def update(self, path: PlayerPath) -> tuple[bool, np.ndarray | None]:
         """Whether the method's sender transmits the path's newest tic, and any (2, 2) motion that it adds."""
         if self._sender is None:
             return True, None

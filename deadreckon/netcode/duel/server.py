@@ -109,7 +109,7 @@ class Server:
                 # No exchange of packets can tell a slow way there from a slow way back, so a probe takes both alike.
                 arrival = time + next(connection.lane.probe_delays)
                 echo = partial(self._send, connection, Echo(packet.asked_at, arrival))
-                self._hold(arrival + next(connection.lane.probe_delays), echo)
+                self._hold(arrival + next(connection.lane.echo_delays), echo)
             case Leave():
                 del self._connections[seat]
             case _:
