@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from deadreckon.cli.scan_options import add_scan_options, choose_sensor, open_sources
+from deadreckon.cli.scan_options import add_scan_options, choose_sensor, counted, open_sources
 from deadreckon.errors import DeadreckonError, InputError
 from deadreckon.lidar.drift import describe_scores, drift_scores
 from deadreckon.lidar.odometry import Odometry
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
                     bar.clear()
                 print(_summary(folder, track), flush=True)
             if stopped_by and stopped_by != _INTERRUPTED:
-                kept = f"; the {len(track.poses):,} poses before it are in {folder}" if track.poses else ""
+                kept = f"; {folder} has the {counted(len(track.poses), 'pose')} before it" if track.poses else ""
                 failures.append(stopped_by + kept)
     if failures:
         raise InputError("\n".join(failures))
@@ -97,7 +97,7 @@ def _write_report(folder: Path, track: Track, method: str, sensor: str, stopped_
     labels = {"data": source.layout, "method": method, "sensor": sensor, "pose files": f"{_frame_name(source)} frame"}
     page = Page(f"Odometry of {source.path.name}", labels)
     if stopped_by:
-        page.text(f"Incomplete: it ends after {len(track.poses):,} scans. Cause: {stopped_by}.")
+        page.text(f"Incomplete: it ends after {counted(len(track.poses), 'scan')}. Cause: {stopped_by}.")
     for note in source.notes:
         page.text(f"Note: {note}.")
     add_odometry(page, {source.path.name: track.drive})
@@ -106,7 +106,8 @@ def _write_report(folder: Path, track: Track, method: str, sensor: str, stopped_
 
 def _summary(folder: Path, track: Track) -> str:
     doubts = "".join(f", {count:,} {status}" for status, count in Counter(track.statuses).items() if status != "ok")
-    line = f"{folder}: {len(track.poses):,} poses in the {_frame_name(track.source)} frame{doubts}; see {REPORT_FILE}"
+    poses = counted(len(track.poses), "pose")
+    line = f"{folder}: {poses} in the {_frame_name(track.source)} frame{doubts}; see {REPORT_FILE}"
     return line if track.source.truth is None else f"{line}\n{describe_scores(drift_scores(track.drive))}"
 
 

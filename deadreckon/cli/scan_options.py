@@ -25,7 +25,12 @@ def choose_sensor(source: ScanSource, wanted: str | None) -> str:
     """Also tells the user how the source is being read."""
     sensor = wanted or source.sensor or "generic"
     reason = "as asked" if wanted else "from the layout" if source.sensor else "which corrects nothing"
-    print(f"{source.path}: {len(source):,} scans, {source.layout}; sensor preset {sensor}, {reason}", file=sys.stderr)
+    scans = counted(len(source), "scan")
+    print(f"{source.path}: {scans}, {source.layout}; sensor preset {sensor}, {reason}", file=sys.stderr)
     for note in source.notes:
         print(f"{source.path}: {note}", file=sys.stderr)
     return sensor
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
