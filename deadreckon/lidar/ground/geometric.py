@@ -8,10 +8,9 @@ from deadreckon.lidar.ground.plane import level_from_sensor
 from deadreckon.lidar.ground.surface import ground_surface, has_floor
 
 _DEPTH_M = 0.5  # What lies further under the surface is a reflection.
-_UPRIGHT_M = 0.23  # A column that goes on this far above a point is a wall, a wheel or a leg, and no kerb.
-_BARE_FOOT_M, _COVERED_FOOT_M = np.float32(0.1), np.float32(0.04)  # Up to here, it is ground all the same.
-_BARE_THICKNESS_M = (0.24 + 0.006 * CELL_RANGE_M).astype(np.float32)
-_COVERED_THICKNESS_M = (0.19 + 0.001 * CELL_RANGE_M).astype(np.float32)
+# An open point has nothing standing on it. Several at the bottom of a cell show where its ground really is.
+_OPEN_M, _OPEN_BAND_M, _FEWEST_OPEN = 0.1, 0.12, 4
+_HIGHEST_OPEN_M = 0.36  # Above the surface that was grown.
 
 
 def geometric_ground(points: np.ndarray) -> np.ndarray:
@@ -24,22 +23,51 @@ def geometric_ground(points: np.ndarray) -> np.ndarray:
     surface, bare = ground_surface(lowest, span, counts, float(levelling[2, 3]))
     if not has_floor(span, counts, bare):
         return np.zeros(len(points), bool)
-    thickness = np.where(bare, _BARE_THICKNESS_M, _COVERED_THICKNESS_M)
-    return _on_surface(cells, heights, above, surface, thickness, np.where(bare, _BARE_FOOT_M, _COVERED_FOOT_M))
+    floor = _open_floor(cells, heights, above, lowest)
+    return _within(cells, heights, above, _limits(surface, bare, floor))
 
 
 @kernel
-def _on_surface(
-    cells: np.ndarray,
-    heights: np.ndarray,
-    above: np.ndarray,
-    surface: np.ndarray,
-    thickness: np.ndarray,
-    foot: np.ndarray,
-) -> np.ndarray:
-    is_ground = np.empty(len(cells), np.bool_)
+def _open_floor(cells: np.ndarray, heights: np.ndarray, above: np.ndarray, lowest: np.ndarray) -> np.ndarray:
+    """The mean height of each cell's low, open points; infinite if they are too few."""
+    counts, sums_mm = np.zeros(len(lowest), np.int64), np.zeros(len(lowest), np.int64)  # The same in any order.
     for i in range(len(cells)):
         cell = cells[i]
-        rise = heights[i] - surface[cell]
-        is_ground[i] = (rise > -_DEPTH_M) & (rise < thickness[cell]) & ((above[i] < _UPRIGHT_M) | (rise < foot[cell]))
+        rise = heights[i] - lowest[cell]
+        if above[i] < _OPEN_M and 0 <= rise < _OPEN_BAND_M:
+            counts[cell] += 1
+            sums_mm[cell] += np.int32(rise * np.float32(1000) + np.float32(0.5))
+    floor = np.full(len(lowest), np.inf)
+    for cell in range(len(lowest)):
+        if counts[cell] >= _FEWEST_OPEN:
+            floor[cell] = lowest[cell] + sums_mm[cell] / counts[cell] / 1000
+    return floor
+
+
+@kernel
+def _limits(surface: np.ndarray, bare: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """Each cell's bottom, foot, top and clearance.
+
+    Between the bottom and the foot, every point is ground. From there to the top, so is one whose column ends within
+    the clearance: grass or a kerb, and not a wall, a wheel or a leg.
+    """
+    limits = np.empty((len(surface), 4), np.float32)
+    for cell in range(len(surface)):
+        base, thickness_m = surface[cell], 0.35 + 0.003 * CELL_RANGE_M[cell] if bare[cell] else 0.145
+        if floor[cell] < base + _HIGHEST_OPEN_M:
+            foot = floor[cell] + (0.11 if bare[cell] else 0.03)
+            top, clearance_m = max(base + thickness_m, floor[cell] + 0.14), 0.12
+        else:
+            foot, top, clearance_m = base + 0.05, base + 0.7 * thickness_m, 0.05
+        limits[cell, 0], limits[cell, 1], limits[cell, 2], limits[cell, 3] = base - _DEPTH_M, foot, top, clearance_m
+    return limits
+
+
+@kernel
+def _within(cells: np.ndarray, heights: np.ndarray, above: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    is_ground = np.empty(len(cells), np.bool_)
+    for i in range(len(cells)):
+        cell, height = cells[i], heights[i]
+        bottom, foot, top, clearance_m = limits[cell, 0], limits[cell, 1], limits[cell, 2], limits[cell, 3]
+        is_ground[i] = (height > bottom) & ((height < foot) | ((height < top) & (above[i] < clearance_m)))
     return is_ground
