@@ -5,17 +5,19 @@ import multiprocessing
 import re
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import InstantiationException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from pytorch_lightning.utilities.exceptions import MisconfigurationException, SIGTERMException
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from torch.multiprocessing import ProcessRaisedException
 
 from callbacks.checkpoints import LAST
@@ -24,6 +26,8 @@ from deadreckon.errors import DeadreckonError, InputError
 from deadreckon.report.runs import ERROR_FILE, METRICS_FILE
 from lightning_modules.trainers import quieten_lightning
 
+_SIGNAL_SPREAD_S = 0.2
+"""How much later than its children a process may be signalled."""
 log = logging.getLogger(__name__)
 
 
@@ -37,9 +41,8 @@ def job() -> Iterator[Path]:
     multiprocessing.set_start_method(None, force=True)
     (run / ERROR_FILE).unlink(missing_ok=True)
     try:
-        yield run
-    except SIGTERMException:  # Lightning would exit with 0.
-        sys.exit(128 + signal.SIGTERM)
+        with _ending_on_sigterm():
+            yield run
     except Exception as error:
         cause = _mendable_cause(error)
         summary = cause or f"{type(error).__name__}: {error}".splitlines()[0]
@@ -52,6 +55,35 @@ def job() -> Iterator[Path]:
             sys.exit(f"error: {cause}")
         else:
             raise
+
+
+@contextmanager
+def _ending_on_sigterm() -> Iterator[None]:
+    """A job that is told to end exits, and records no failure: Slurm may be about to start it again.
+
+    Slurm also signals W&B's service, the loaders and the engine, so the job may first meet an error from any of them.
+    """
+    earlier_handler, was_told = signal.getsignal(signal.SIGTERM), False
+
+    def on_sigterm(number: int, frame: FrameType | None) -> None:
+        nonlocal was_told
+        was_told = True
+        if not callable(earlier_handler):
+            sys.exit()
+        earlier_handler(number, frame)  # submitit's, which lets it finish queueing the job again.
+
+    signal.signal(signal.SIGTERM, on_sigterm)
+    try:
+        yield
+    except Exception:
+        time.sleep(_SIGNAL_SPREAD_S)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, earlier_handler)
+        if was_told:
+            for child in multiprocessing.active_children():  # Python would wait for DDP's to finish training.
+                child.terminate()
+            sys.exit(128 + signal.SIGTERM)
 
 
 def _mendable_cause(error: BaseException) -> str | None:

@@ -1,8 +1,12 @@
 """A sweep whose jobs start together on an empty cache, and of which one fails."""
 
+import signal
+
 import pytest
 from offline_wandb import read_offline_run, unlogged_panels
 from train_runs import Run
+
+from lightning_modules.jobs import _ending_on_sigterm
 
 SWEEP = ("-m", "+experiment=doom_latency", "debug=smoke", "trainer=cpu", "model=drl", "latency_ms=50,200,-1,300")
 
@@ -51,3 +55,14 @@ def test_the_same_sweep_again_on_another_launcher_trains_nothing_and_gives_the_s
     again = Run(sweep.folder, *SWEEP, f"cache_dir={cache}").wait(check=False)
     assert "Epoch" not in again.output and again.output.count("is reused") == 3
     assert metrics(again) == before and "1 of 4 jobs failed" in again.output
+
+
+def test_an_error_that_comes_of_being_preempted_ends_the_job_without_failing_it():
+    """submitit ignores Slurm's SIGTERM, which W&B's service dies of."""
+    earlier = signal.signal(signal.SIGTERM, lambda *_: None)
+    try:
+        with pytest.raises(SystemExit, match="143"), _ending_on_sigterm():
+            signal.raise_signal(signal.SIGTERM)
+            raise ConnectionResetError("Connection lost")
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
