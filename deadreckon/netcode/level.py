@@ -1,5 +1,6 @@
 """A level's walls, seen from above: how far a player can go each way, and where one that runs into them ends up."""
 
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from deadreckon.errors import InputError
 from deadreckon.jit import kernel
+from deadreckon.netcode.floors import Floors
 
 MAX_WALLS = 200_000
 BEARINGS = 64
@@ -23,10 +25,11 @@ _RAYS = np.array([np.cos(_TURNS), np.sin(_TURNS), 1 / np.cos(_TURNS), 1 / np.sin
 class Level:
     """(K, 5) `walls`: x1, y1, x2, y2 and a top. Each stops whoever is on its right-hand side and below its top.
 
-    A player is a box of half-width `body_radius`, square to the axes.
+    A player is a box of half-width `body_radius`, square to the axes. `floor_edges` are as `Floors` takes them.
     """
 
-    def __init__(self, walls: np.ndarray, body_radius: float = 0.0) -> None:
+    def __init__(self, walls: np.ndarray, body_radius: float = 0.0, floor_edges: np.ndarray | None = None) -> None:
+        self._floor_edges = floor_edges
         walls = walls[(walls[:, :2] != walls[:, 2:4]).any(axis=1)]
         self.body_radius = float(body_radius)
         # Neighbours are packed into groups, so that a query passes over most of the level by the groups' bounds.
@@ -53,6 +56,10 @@ class Level:
         ends = ends[:, ::-1] if swap_axes else ends
         both_ways = np.vstack([ends, np.roll(ends, 2, axis=1)])
         return cls(np.column_stack([both_ways, np.full(len(both_ways), np.inf)]))
+
+    @cached_property
+    def floors(self) -> Floors | None:
+        return None if self._floor_edges is None else Floors(self._floor_edges, self.body_radius)
 
     def clearances(self, position: np.ndarray, body_radius: float, reach: float) -> np.ndarray:
         """(B, BEARINGS) how far a box at each of (B, D) positions can move on each bearing, up to `reach`."""

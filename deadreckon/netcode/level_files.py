@@ -46,7 +46,11 @@ def load_level(source: str | Path | ArrayLike, up: str = "z") -> Level:
     if not path.is_file():
         raise InputError(f"{path}: no such level file")
     if path.suffix.lower() == ".wad":
-        return Level(_doom_walls(path, _read_records(path)), DOOM_HIT_RADIUS)
+        records = _read_records(path)
+        try:
+            return Level(_doom_walls(records), DOOM_HIT_RADIUS, _doom_floor_edges(records))
+        except IndexError:
+            raise InputError(f"{path}: one of its lines names a vertex, side or sector that it lacks") from None
     columns = [f"{'xyz'[axis]}{end}" for end in (1, 2) for axis in axes]
     table = read_table(path, required=columns)
     segments = np.column_stack([table.numbers(column) for column in columns])
@@ -54,6 +58,12 @@ def load_level(source: str | Path | ArrayLike, up: str = "z") -> Level:
         return Level.of_segments(segments)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def level_beside(match: Path) -> Path | None:
+    """A match's level, if it lies beside it as NAME.wad, or as a table in NAME.walls."""
+    files = (match.with_suffix(suffix) for suffix in (".wad", ".WAD", ".walls"))
+    return next((file for file in files if file.is_file()), None)
 
 
 def _read_records(path: Path) -> dict[str, np.ndarray]:
@@ -80,19 +90,17 @@ def _read_records(path: Path) -> dict[str, np.ndarray]:
         if length // record.itemsize > MAX_WALLS:
             raise InputError(f"{path}: its {length // record.itemsize:,} {name} are over the limit of {MAX_WALLS:,}")
         records[name] = np.frombuffer(data, record, length // record.itemsize, start)
+    if not len(records["LINEDEFS"]):
+        raise InputError(f"{path}: its level has no lines")
     return records
 
 
-def _doom_walls(path: Path, records: dict[str, np.ndarray]) -> np.ndarray:
+def _doom_walls(records: dict[str, np.ndarray]) -> np.ndarray:
     """(K, 5) for `Level`. The file does not tell where a door or a lift stands during play, so those stop nobody."""
     lines, sectors = records["LINEDEFS"], records["SECTORS"]
     two_sided = lines["sides"][:, 1] != _NO_SIDE
-    try:
-        ends = records["VERTEXES"]["place"][lines["ends"]].reshape(-1, 4).astype(float)
-        beside = records["SIDEDEFS"]["sector"][lines["sides"][two_sided]]
-        floor, ceiling = (sectors[height][beside].astype(float) for height in ("floor", "ceiling"))
-    except IndexError:
-        raise InputError(f"{path}: one of its lines names a vertex, side or sector that it lacks") from None
+    ends, beside = _ends(records), records["SIDEDEFS"]["sector"][lines["sides"][two_sided]]
+    floor, ceiling = (sectors[height][beside].astype(float) for height in ("floor", "ceiling"))
 
     moves = (sectors["tag"] != 0) | (sectors["ceiling"] <= sectors["floor"]) & (sectors["special"] != 0)
     moves[beside[np.isin(lines["special"][two_sided], _HAND_DOORS), 1]] = True
@@ -107,6 +115,18 @@ def _doom_walls(path: Path, records: dict[str, np.ndarray]) -> np.ndarray:
         top = np.where(solid, np.inf, there - _HIGHEST_STEP)
         walls.append(np.column_stack([np.roll(ends[two_sided], 2 * side, axis=1), top])[stops])
     return np.vstack(walls)
+
+
+def _doom_floor_edges(records: dict[str, np.ndarray]) -> np.ndarray:
+    """(K, 6) for `Floors`, with every lift where it starts."""
+    sides = records["LINEDEFS"]["sides"]
+    heights = np.full(sides.shape, -np.inf)
+    heights[sides != _NO_SIDE] = records["SECTORS"]["floor"][records["SIDEDEFS"]["sector"][sides[sides != _NO_SIDE]]]
+    return np.hstack([_ends(records), heights])
+
+
+def _ends(records: dict[str, np.ndarray]) -> np.ndarray:
+    return records["VERTEXES"]["place"][records["LINEDEFS"]["ends"]].reshape(-1, 4).astype(float)
 
 
 def _scenery(things: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from deadreckon.model_folder import StoredModel
 from deadreckon.netcode.checks import check_number
-from deadreckon.netcode.forecast.inputs import HISTORY, REACH_S, graph_inputs
+from deadreckon.netcode.forecast.inputs import HISTORY, level_inputs, motion_inputs
 from deadreckon.netcode.level import Level
 from deadreckon.netcode.predictor import Predictor
 from deadreckon.netcode.window import Window
@@ -28,7 +28,6 @@ class Forecaster(Predictor):
         self.usual_speed, self._body_radius = stored.settings["usual_speed"], stored.settings["body_radius"]
         check_number("usual_speed", self.usual_speed, 1e-15)
         check_number("body_radius", self._body_radius)
-        self._knows_walls = bool(stored.settings["knows"]["walls"])
         self._level: Level | None = None
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # A game's other cores are busy, and a tick is too small to share.
@@ -40,7 +39,7 @@ class Forecaster(Predictor):
     def on_level(self, level: Level | None) -> Self:
         """The same model, seeing these walls."""
         placed = copy.copy(self)
-        placed._level = level if self._knows_walls else None
+        placed._level = level
         return placed
 
     def __call__(self, window: Window, horizon: np.ndarray) -> np.ndarray:
@@ -48,8 +47,8 @@ class Forecaster(Predictor):
 
     def forecast(self, window: Window, horizon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(B, D) positions, at the newest height, and the (B,) radii that should hold the truth nine times in ten."""
-        clearance = self._level and self._level.clearances(window.newest, self._body_radius, REACH_S * self.usual_speed)
-        inputs = graph_inputs(window, clearance) | {"horizon": horizon.astype(np.float32)}
+        inputs = motion_inputs(window) | level_inputs(window, self._level, self._body_radius, self.usual_speed)
+        inputs["horizon"] = horizon.astype(np.float32)
         position, radius = window.newest.copy(), np.empty(len(horizon))
         for chunk in (slice(start, start + _CHUNK) for start in range(0, len(horizon), _CHUNK)):
             moved, radius[chunk] = self._session.run(None, {name: values[chunk] for name, values in inputs.items()})

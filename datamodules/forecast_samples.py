@@ -1,0 +1,97 @@
+"""What the forecaster learns from: windows of updates that came through a link, and the path that followed each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from deadreckon.errors import InputError
+from deadreckon.netcode.forecast.inputs import HISTORY, KNOTS_S, level_inputs, motion_inputs
+from deadreckon.netcode.level import BEARINGS, Level
+from deadreckon.netcode.link import Link
+from deadreckon.netcode.tracks import Tracks
+from deadreckon.netcode.window import Window
+
+CLEAN_LINK = {Link(): 1.0}
+TRAINING_LINKS = CLEAN_LINK | {
+    Link(100, jitter_ms=20, loss=0.1): 0.2,
+    Link(100, jitter_ms=40, loss=0.3, reorder=0.05): 0.03,
+    Link(100, jitter_ms=20, loss=0.05, update_hz=20): 0.04,
+    Link(100, jitter_ms=20, loss=0.05, update_hz=10): 0.04,
+    Link(100, update_hz=5): 0.015,
+}
+"""Each with the share of the rows at which it is sampled."""
+_WITHHELD = {
+    "walls": (0.0, 0.09),
+    "yaw": (0.05, 0.12),
+    "height": (0.10, 0.14),
+    "floors": (0.0, 0.16),
+    "others": (0.07, 0.11),
+}
+"""An input is withheld from the samples whose draw, from 0 to 1, lies in its range. Most thus have everything."""
+_MAX_SAMPLES = 1_000_000
+_MIRROR_Y = np.array([1, -1, 1, -1], dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    name: str
+    tracks: Tracks
+    level: Level | None = None
+
+
+class Samples:
+    def __init__(
+        self, matches: Sequence[Match], links: dict[Link, float], body_radius: float, usual_speed: float, seed: int
+    ) -> None:
+        rng = np.random.default_rng(seed)
+        self._tracks = Tracks.joined([match.tracks for match in matches])
+        thinning = min(_MAX_SAMPLES / len(self._tracks), 1)
+        parts, first_row = [], 0
+        for match in matches:
+            tracks = match.tracks
+            rows = np.vstack([_arrived(tracks, link, share * thinning, rng) for link, share in links.items()])
+            later = tracks.clock[rows[:, -1], None] + KNOTS_S
+            path = tracks.position_at(later.ravel()).reshape(*later.shape, -1) - tracks.position[rows[:, -1:]]
+            path[later > tracks.clock[tracks.last_row[rows[:, -1:]]] + 1e-4] = np.nan
+            parts.append(
+                {"rows": (rows + first_row).astype(np.int32), "path": path[..., :2].astype(np.float32)}
+                | level_inputs(Window.of_rows(tracks, rows[:, -2:]), match.level, body_radius, usual_speed)
+            )
+            first_row += len(tracks)
+        self._columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        if np.isnan(self._columns["path"][:, KNOTS_S.searchsorted(0.199)]).all():
+            raise InputError(f"{matches[0].name}: too little play to train and validate on; give at least some seconds")
+
+    def __len__(self) -> int:
+        return len(self._columns["rows"])
+
+    def draw(self, count: int, rng: np.random.Generator, repeats: bool = True) -> dict[str, np.ndarray]:
+        """The network's inputs, and under `path` the (B, K, 2) true displacements: NaN after a segment's end."""
+        chosen = rng.choice(len(self), count, repeats)
+        batch = {name: column.take(chosen, axis=0) for name, column in self._columns.items()}
+        return motion_inputs(Window.of_rows(self._tracks, batch.pop("rows"))) | batch
+
+
+def augment(batch: dict[str, np.ndarray], rng: np.random.Generator) -> None:
+    """Mirror every other sample, and withhold from some the inputs that a game may not give."""
+    mirrored = {name: values[::2] for name, values in batch.items()}
+    mirrored["offset"][:, 1] *= -1
+    mirrored["path"][..., 1] *= -1
+    mirrored["yaw"] *= -1
+    mirrored["others"] *= _MIRROR_Y
+    mirrored["clearance"][:] = mirrored["clearance"][:, -np.arange(BEARINGS)]
+    draws = rng.random(len(batch["time"]))
+    without = {name: (low <= draws) & (draws < high) for name, (low, high) in _WITHHELD.items()}
+    batch["offset"][without["height"], 2] = 0
+    for name, values in (("walls", "clearance"), ("floors", "floor"), ("yaw", "yaw"), ("others", "others")):
+        batch[values][without[name]] = np.nan
+
+
+def _arrived(tracks: Tracks, link: Link, share: float, rng: np.random.Generator) -> np.ndarray:
+    """(B, HISTORY) what a client holds one latency after each of a share of the rows."""
+    rows = np.flatnonzero((rng.random(len(tracks)) < share) & (tracks.last_row > np.arange(len(tracks))))
+    if not len(rows):
+        return np.empty((0, HISTORY), dtype=np.int64)
+    delivery = replace(link, seed=int(rng.integers(2**31))).carry(tracks, link.due(tracks))
+    return delivery.newest(tracks.clock[rows] + link.latency_ms / 1000, HISTORY)

@@ -1,0 +1,64 @@
+"""A trained network as a stored model: its weights, and the ONNX graph that `Compensator` and game engines run."""
+
+import copy
+import logging
+import os
+import warnings
+
+import torch
+
+from deadreckon.model_folder import StoredModel
+from deadreckon.netcode.forecast.forecaster import FORECASTER_KIND
+from deadreckon.netcode.forecast.inputs import FLOOR_TIMES_S, HISTORY, REACH_S
+from deadreckon.netcode.forecast.network import OPTIONAL_INPUTS, ForecastNetwork
+from deadreckon.netcode.level import BEARINGS
+from deadreckon.netcode.others import NEAREST
+
+_OPSET = 18
+_SHAPES = {
+    "time": (HISTORY,),
+    "offset": (3, HISTORY),
+    "yaw": (HISTORY,),
+    "others": (NEAREST, 4),
+    "clearance": (BEARINGS,),
+    "floor": (len(FLOOR_TIMES_S),),
+    "horizon": (),
+}
+
+
+def stored_forecaster(network: ForecastNetwork) -> StoredModel:
+    network = copy.deepcopy(network).cpu().eval()
+    settings = {
+        "width": network.entry.out_features,
+        "depth": len(network.blocks),
+        "usual_speed": network.usual_speed.item(),
+        "body_radius": network.body_radius.item(),
+        "reach": REACH_S * network.usual_speed.item(),
+        "knows": dict(zip(OPTIONAL_INPUTS, network.knows.tolist(), strict=True)),
+    }
+    weights = {name: values.numpy() for name, values in network.state_dict().items()}
+    return StoredModel(FORECASTER_KIND, settings, weights, onnx=_graph(network))
+
+
+def _graph(network: ForecastNetwork) -> bytes:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # The exporter may import onnxruntime.
+    for name in ("torch.onnx", "onnxscript", "onnx_ir"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    players = torch.export.Dim("players")
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            network,
+            tuple(torch.zeros(5, *shape) for shape in _SHAPES.values()),
+            input_names=list(_SHAPES),
+            output_names=["displacement", "radius"],
+            dynamic_shapes=[{0: players}] * len(_SHAPES),
+            opset_version=_OPSET,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    for part in (model, graph, *graph.node, *graph.value_info, *graph.input, *graph.output, *graph.initializer):
+        part.ClearField("metadata_props")  # Stack traces, with the paths of whoever trained it.
+    return model.SerializeToString()
