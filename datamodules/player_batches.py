@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 from torch.utils.data import BatchSampler, DataLoader, Dataset, RandomSampler
 
 from deadreckon.errors import InputError
@@ -59,7 +60,7 @@ class Batches:
         def at(rows: np.ndarray) -> dict[str, np.ndarray]:
             frames = recording.frames(tracks.rows_up_to(rows + 1, self.frames + 1))
             previous, following = actions[rows], actions[rows + 1]
-            frames[1::2] = frames[1::2, ..., ::-1]
+            frames[1::2] = torch.from_numpy(frames[1::2]).flip(-1).numpy()  # Several times as quick as numpy.
             previous[1::2], following[1::2] = mirrored(previous[1::2]), mirrored(following[1::2])
             return {"frames": frames, "action": following, "previous_action": previous, "weight": weights[rows]}
 

@@ -31,7 +31,7 @@ class DeepQLearning(LearnedCompensation):
         self,
         frame_size: Sequence[int],
         frames: int,
-        gaze: Sequence[int] | None,
+        gaze: float | None,
         convolutions: Sequence[Sequence[int]],
         hidden: int,
         reward: Mapping[str, float],
@@ -40,9 +40,12 @@ class DeepQLearning(LearnedCompensation):
         learning_rate: float,
     ) -> None:
         super().__init__()
-        _check_size("model.frame_size", frame_size, SCREEN)
+        if not (isinstance(frame_size, list) and len(frame_size) == 2):
+            raise InputError(f"model.frame_size must be [width, height], not {frame_size!r}")
+        for side, pixels, drawn in zip(("width", "height"), frame_size, SCREEN, strict=True):
+            check_number(f"the {side} in model.frame_size", pixels, 1, drawn, whole=True)
         if gaze is not None:
-            _check_size("model.gaze", gaze, frame_size)
+            check_number("model.gaze", gaze, 0.01, 1)
         check_number("model.frames", frames, 1, 32, whole=True)
         check_number("model.discount", discount, 0, 0.999)
         check_number("model.target_every", target_every, 1, whole=True)
@@ -105,10 +108,3 @@ class DeepQLearning(LearnedCompensation):
         actions = torch.from_numpy(past_actions(tracks))
         earned = self._rewards(actions[rows + 1], actions[rows])[np.arange(len(rows)), guesses]
         return {"reward": float(earned.mean()), **judge_guesses(tracks, rows, guesses)}
-
-
-def _check_size(name: str, size: Any, largest: Sequence[int]) -> None:
-    if not (isinstance(size, list) and len(size) == 2):
-        raise InputError(f"{name} must be [width, height], not {size!r}")
-    for side, pixels, most in zip(("width", "height"), size, largest, strict=True):
-        check_number(f"the {side} in {name}", pixels, 1, most, whole=True)

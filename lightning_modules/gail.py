@@ -8,6 +8,7 @@ import torch
 from torch.nn import functional
 
 from datamodules.player_batches import Clips
+from deadreckon.netcode.checks import check_number
 from deadreckon.netcode.policy import Motion, chosen_keys
 from deadreckon.netcode.policy_network import Perceptron, PolicyNetwork
 from lightning_modules.imitation import Imitation
@@ -33,6 +34,9 @@ class AdversarialImitation(Imitation):
         minibatches: int,
     ) -> None:
         super().__init__(hidden, learning_rate, play_episodes)
+        for name, share in {"discount": discount, "trace_decay": trace_decay, "clip_ratio": clip_ratio}.items():
+            check_number(f"model.{name}", share, 0, 1)
+        check_number("model.minibatches", minibatches, 1, whole=True)
         self.automatic_optimization = False
         self.discriminator = PolicyNetwork(hidden)
         self.critic = Perceptron(hidden, 1)

@@ -35,7 +35,7 @@ budgets:
     drl:
       frame_size: [160, 20]
       frames: 4
-      gaze: [24, 3]
+      gaze: 0.15
       convolutions: [[8, 3, 2], [8, 3, 2], [8, 3, 2]]
       hidden: 32
       learning_rate: 1.0e-3
@@ -50,14 +50,14 @@ budgets:
     drl:
       frame_size: [320, 20]
       frames: 6
-      gaze: [48, 3]
-      convolutions: [[32, 3, 2], [32, 3, 2], [32, 3, 2]]
+      gaze: 0.15
+      convolutions: [[32, 3, 2], [48, 3, 2], [48, 3, 2]]
       hidden: 128
       learning_rate: 2.0e-3
       batches: 1000
-    bc_batches: 600
-    gail_batches: 300
-    play_episodes: 40
+    bc_batches: 400
+    gail_batches: 100
+    play_episodes: 30
   full:
     epochs: 40
     episodes: {train: 400, val: 40, test: 100}

@@ -4,7 +4,7 @@ model:
   _target_: lightning_modules.drl.DeepQLearning
   frame_size: ${sizes.drl.frame_size}   # width, height; the paper's is [240, 180]
   frames: ${sizes.drl.frames}
-  gaze: ${sizes.drl.gaze}               # the window around the opponent that the network sees; null: all of the frame
+  gaze: ${sizes.drl.gaze}               # the share of the width and height that is seen, around the opponent; null: all
   convolutions: ${sizes.drl.convolutions}   # each one's channels, kernel and stride
   hidden: ${sizes.drl.hidden}
   reward: {right_on_change: 10.0, right: 0.0, wrong: -1.0}

@@ -10,10 +10,10 @@ from deadreckon.netcode.action_guess import ACTIONS
 
 
 class QNetwork(nn.Module):
-    """Each of `convolutions` is channels, kernel and stride. Sizes are width and height.
+    """`frame_size` is width and height, and each of `convolutions` is channels, kernel and stride.
 
-    With a `gaze`, it sees only a window of that size around the opponent. The opponent fills under 1% of a frame, so
-    this spares a CPU most of the work, and spares the network learning every move anew in each part of the view.
+    With a `gaze`, it sees only that share of the width and height, around the opponent. The opponent fills under 1% of
+    a frame, so this spares a CPU most of the work, and the network learning each move anew in every part of the view.
     """
 
     def __init__(
@@ -22,10 +22,10 @@ class QNetwork(nn.Module):
         frames: int,
         convolutions: Sequence[Sequence[int]],
         hidden: int,
-        gaze: Sequence[int] | None = None,
+        gaze: float | None = None,
     ) -> None:
         super().__init__()
-        self._gaze = gaze
+        self._gaze = gaze and [max(round(gaze * pixels), 1) for pixels in frame_size]
         planes = self._planes(torch.zeros(1, frames, frame_size[1], frame_size[0], dtype=torch.uint8))
         layers: list[nn.Module] = []
         before = planes.shape[1]
@@ -49,10 +49,10 @@ class QNetwork(nn.Module):
         return self.value(features) + advantage - advantage.mean(dim=1, keepdim=True)
 
     def _planes(self, frames: torch.Tensor) -> torch.Tensor:
-        """The changes between the frames, which are what shows movement; the newest frame; and each column's bearing.
+        """The changes from frame to frame, of each pixel and of each row's nearest; the newest frame; the bearings.
 
-        A step sideways changes the depth at the opponent's edge by tens of levels, and a step closer changes it by
-        one. The root brings the two within reach of each other.
+        A step sideways changes the depth at the opponent's edge by tens of levels, which would drown the one level of
+        a step closer. So that has planes of its own, and a root brings the two within reach of each other.
         """
         width = frames.shape[-1]
         columns = torch.arange(width, device=frames.device)
@@ -60,8 +60,9 @@ class QNetwork(nn.Module):
             frames, columns = _around_opponent(frames, *self._gaze)
         depth = frames.float()
         change, newest = depth.diff(dim=1), depth[:, -1:] / 128 - 0.5
+        approach = depth.amin(dim=3, keepdim=True).diff(dim=1).clamp_(-5, 5).expand_as(change)
         bearing = ((2 * columns + 1) / width - 1).expand_as(newest)
-        planes = torch.cat([change.mul_(change.abs().clamp_(min=1).rsqrt_()), newest, bearing], dim=1)
+        planes = torch.cat([change.mul_(change.abs().clamp_(min=1).rsqrt_()) / 2, approach, newest, bearing], dim=1)
         return planes.contiguous(memory_format=torch.channels_last)
 
 
@@ -71,9 +72,9 @@ def _around_opponent(frames: torch.Tensor, width: int, height: int) -> tuple[tor
     The opponent is what stands out most from its surroundings, just under the horizon of the newest frame.
     """
     horizon = frames.shape[2] // 2
-    row = frames[:, -1:, horizon].float()
-    near, wide = (functional.avg_pool1d(row, span, 1, span // 2, count_include_pad=False) for span in (5, 33))
-    centre = (near - wide).argmin(dim=2)
+    sums = functional.pad(frames[:, -1, horizon].float(), (17, 16), mode="replicate").cumsum(dim=1)
+    mean_of_5, mean_of_33 = (sums[:, 19:-14] - sums[:, 14:-19]) / 5, (sums[:, 33:] - sums[:, :-33]) / 33
+    centre = (mean_of_5 - mean_of_33).argmin(dim=1, keepdim=True)
     columns = (centre + torch.arange(width, device=frames.device) - width // 2).clamp_(0, frames.shape[3] - 1)
     band = frames[:, :, horizon - height // 3 :][:, :, :height]  # Most of a player is below the eye.
-    return band.take_along_dim(columns[:, None, None], dim=3), columns[:, None, None]
+    return band.gather(3, columns[:, None, None].expand(*band.shape[:3], width)), columns[:, None, None]

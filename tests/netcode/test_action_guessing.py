@@ -108,7 +108,7 @@ def test_the_network_takes_the_papers_frames_and_its_q_values_average_to_the_sta
 
 
 def test_the_gaze_follows_the_opponent_and_not_a_nearer_wall():
-    network, seen = QNetwork([320, 20], 2, [[4, 3, 2]] * 3, 8, gaze=[48, 3]), []
+    network, seen = QNetwork([320, 20], 2, [[4, 3, 2]] * 3, 8, gaze=0.15), []
     network.trunk.register_forward_pre_hook(lambda _, planes: seen.append(planes[0]))
     frames = torch.linspace(20, 200, 320).to(torch.uint8).repeat(2, 2, 20, 1)
     frames[0, :, 9:12, 148:153] = frames[1, :, 9:12, 268:273] = 60
@@ -146,7 +146,7 @@ def test_q_values_reach_bellmans_and_the_papers_reward_bets_on_a_change_above_on
         {"frame_size": [4000, 180]},
         {"frame_size": 80},
         {"frames": 0},
-        {"gaze": [17, 2]},
+        {"gaze": 48},
         {"discount": 1},
         {"target_every": 0},
     ],
