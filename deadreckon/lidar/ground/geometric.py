@@ -23,40 +23,43 @@ def geometric_ground(points: np.ndarray) -> np.ndarray:
     surface, bare = ground_surface(lowest, span, counts, float(levelling[2, 3]))
     if not has_floor(span, counts, bare):
         return np.zeros(len(points), bool)
-    floor = _open_floor(cells, heights, above, lowest)
-    return _within(cells, heights, above, _limits(surface, bare, floor))
+    open_counts, open_sums_mm = _open_points(cells, heights, above, lowest)
+    return _within(cells, heights, above, _limits(surface, bare, lowest, open_counts, open_sums_mm))
 
 
 @kernel
-def _open_floor(cells: np.ndarray, heights: np.ndarray, above: np.ndarray, lowest: np.ndarray) -> np.ndarray:
-    """The mean height of each cell's low, open points; infinite if they are too few."""
-    counts, sums_mm = np.zeros(len(lowest), np.int64), np.zeros(len(lowest), np.int64)  # The same in any order.
+def _open_points(
+    cells: np.ndarray, heights: np.ndarray, above: np.ndarray, lowest: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How many low, open points each cell has, and the sum of their heights above its lowest."""
+    counts, sums_mm = np.zeros(len(lowest), np.int32), np.zeros(len(lowest), np.uint32)  # The same in any order.
     for i in range(len(cells)):
         cell = cells[i]
         rise = heights[i] - lowest[cell]
         if above[i] < _OPEN_M and 0 <= rise < _OPEN_BAND_M:
             counts[cell] += 1
-            sums_mm[cell] += np.int32(rise * np.float32(1000) + np.float32(0.5))
-    floor = np.full(len(lowest), np.inf)
-    for cell in range(len(lowest)):
-        if counts[cell] >= _FEWEST_OPEN:
-            floor[cell] = lowest[cell] + sums_mm[cell] / counts[cell] / 1000
-    return floor
+            sums_mm[cell] += np.uint32(rise * np.float32(1000) + np.float32(0.5))
+    return counts, sums_mm
 
 
 @kernel
-def _limits(surface: np.ndarray, bare: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """Each cell's bottom, foot, top and clearance.
+def _limits(
+    surface: np.ndarray, bare: np.ndarray, lowest: np.ndarray, open_counts: np.ndarray, open_sums_mm: np.ndarray
+) -> np.ndarray:
+    """Each occupied cell's bottom, foot, top and clearance.
 
     Between the bottom and the foot, every point is ground. From there to the top, so is one whose column ends within
     the clearance: grass or a kerb, and not a wall, a wheel or a leg.
     """
     limits = np.empty((len(surface), 4), np.float32)
     for cell in range(len(surface)):
+        if lowest[cell] == np.inf:
+            continue
         base, thickness_m = surface[cell], 0.35 + 0.003 * CELL_RANGE_M[cell] if bare[cell] else 0.145
-        if floor[cell] < base + _HIGHEST_OPEN_M:
-            foot = floor[cell] + (0.11 if bare[cell] else 0.03)
-            top, clearance_m = max(base + thickness_m, floor[cell] + 0.14), 0.12
+        floor = lowest[cell] + open_sums_mm[cell] / (1000 * open_counts[cell])
+        if open_counts[cell] >= _FEWEST_OPEN and floor < base + _HIGHEST_OPEN_M:
+            foot = floor + (0.11 if bare[cell] else 0.03)
+            top, clearance_m = max(base + thickness_m, floor + 0.14), 0.12
         else:
             foot, top, clearance_m = base + 0.05, base + 0.7 * thickness_m, 0.05
         limits[cell, 0], limits[cell, 1], limits[cell, 2], limits[cell, 3] = base - _DEPTH_M, foot, top, clearance_m

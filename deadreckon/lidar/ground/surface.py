@@ -27,11 +27,13 @@ def ground_surface(
     """Each cell's ground height, infinite if it is empty, and whether it is bare."""
     surface, bare = np.full(len(lowest), np.inf, np.float32), np.zeros(len(lowest), np.bool_)
     broad = _smooth_runs(lowest, counts) > _BROAD_RUN_M
-    slope = np.zeros(len(lowest))
+    slope = np.zeros_like(lowest)
     inner = np.full(SECTORS, _VEHICLE)
     anchors = inner.copy()
     horizon = np.full(SECTORS, -np.inf)  # The gradient below which a ray would have gone through ground already found.
     for ring in range(RINGS):
+        if counts[ring * SECTORS : (ring + 1) * SECTORS].sum() == 0:
+            continue
         for step in range(2 * SECTORS):  # Round and back, so that ground spreads both ways along a ring.
             sector = min(step, 2 * SECTORS - 1 - step)
             cell = ring * SECTORS + sector
@@ -101,7 +103,7 @@ def _allowed_rise(gap_m: float, trend_m: float, broad: bool) -> float:
 @kernel
 def _smooth_runs(lowest: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """How many metres the lowest points go on outward from each cell, with no gap or step."""
-    runs = np.zeros(len(lowest))
+    runs = np.zeros_like(lowest)
     outer = np.full(SECTORS, OUTSIDE)
     for cell in range(OUTSIDE - 1, -1, -1):
         if counts[cell] > 0:
