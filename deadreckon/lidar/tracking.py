@@ -1,6 +1,6 @@
 """Running odometry over a whole recording."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -24,7 +24,7 @@ class Track:
     statuses: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
 
-    def follow(self, odometry: Odometry) -> Iterator[np.ndarray]:
+    def follow(self, odometry: Odometry) -> Generator[np.ndarray, None, None]:
         """Record and yield each scan's pose. What was recorded stays if this raises or is abandoned."""
         for scan in _read_ahead(self.source):
             try:
