@@ -68,7 +68,9 @@ def bag_writer(path, kind, compress=None):
     types = {name.rpartition("/")[2]: made for name, made in store.types.items()}
     plugin = rosbag2.StoragePlugin.MCAP if kind == "mcap" else rosbag2.StoragePlugin.SQLITE3
     writer = rosbag1.Writer(path) if kind == "bag" else rosbag2.Writer(path, version=9, storage_plugin=plugin)
-    if compress:
+    if compress and kind == "bag":
+        writer.set_compression(rosbag1.Writer.CompressionFormat[compress])
+    elif compress:
         writer.set_compression(rosbag2.CompressionMode[compress], rosbag2.CompressionFormat.ZSTD)
     connections = {}
 

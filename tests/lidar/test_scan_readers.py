@@ -226,6 +226,25 @@ def test_split_bags_are_read_in_order_up_to_a_damaged_part(tmp_path, kind):
         next(scans)
 
 
+@pytest.mark.parametrize(
+    ("kind", "compress"), [*((kind, None) for kind in KINDS), ("bag", "LZ4"), ("bag", "BZ2"), ("mcap", "STORAGE")]
+)
+def test_a_cut_bag_gives_its_scans_up_to_the_cut(tmp_path, kind, compress):
+    with bag_writer(path := tmp_path / f"a.{kind}", kind, compress) as write:
+        for index in range(24):
+            write(as_records(room_scan(index)), index)
+            write(as_records(POINTS), index, "/rear")
+    file = next(path.glob(f"*.{kind}")) if path.is_dir() else path
+    file.write_bytes(left := file.read_bytes()[: file.stat().st_size * 3 // 4])
+    source, scans = open_scans(path, "/points"), []
+    with pytest.raises(InputError, match=f"{file.name}: it is cut short"):
+        scans.extend(source)
+    assert 12 <= len(scans) == len(source) <= 18  # A chunk that was cut is lost whole.
+    for index, scan in enumerate(scans):
+        np.testing.assert_array_equal(scan.points, room_scan(index)[:, :3])
+    assert file.read_bytes() == left
+
+
 def test_separate_bags_are_not_joined(tmp_path):
     for name, index in (("monday", 0), ("tuesday", 864_000)):
         with bag_writer(tmp_path / f"{name}.bag", "bag") as write:

@@ -14,6 +14,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from deadreckon.errors import InputError
+from deadreckon.lidar.scans.cut_bags import salvage
 from deadreckon.lidar.scans.scan import Scan, ScanSource, check_point_count, since_earliest, split_fields
 
 _CLOUD = "sensor_msgs/msg/PointCloud2"
@@ -29,10 +30,11 @@ class _Part:
     other_types: set[str]
     start_s: float
     end_s: float
+    is_cut: bool = False
 
 
 def open_bag(path: Path, files: Sequence[Path], topic: str | None) -> ScanSource:
-    """The recording at `path`, stored in `files`. If one is damaged, the scans before it are still read."""
+    """The recording at `path`, stored in `files`. If one is damaged, the scans before the damage are still read."""
     parts, damage = _survey([path]) if (path / "metadata.yaml").is_file() else ([], None)
     if not parts:  # A ROS 2 folder opens only if all its files do.
         parts, damaged_file = _survey(files)
@@ -52,17 +54,20 @@ def open_bag(path: Path, files: Sequence[Path], topic: str | None) -> ScanSource
 
 
 def _survey(paths: Sequence[Path]) -> tuple[list[_Part], InputError | None]:
-    """The parts up to the first that cannot be opened, and what is wrong with that one."""
+    """The parts up to what is left of the first that cannot be opened, and what is wrong with that one."""
     parts = []
     for path in paths:
         try:
-            with _opened(path) as reader:
+            with _naming_damage(path), _reader(path) as reader:
                 clouds = Counter[str]()
                 for connection in reader.connections:
                     clouds[connection.topic] += connection.msgcount if connection.msgtype == _CLOUD else 0
                 others = {connection.msgtype for connection in reader.connections} - {_CLOUD}
                 parts.append(_Part(path, +clouds, others, reader.start_time / 1e9, reader.end_time / 1e9))
         except InputError as error:
+            if left := [(topic, ns / 1e9) for topic, kind, ns, _ in salvage(path) if kind == _CLOUD]:
+                topics, seconds = zip(*left, strict=True)
+                parts.append(_Part(path, Counter(topics), set(), min(seconds), max(seconds), is_cut=True))
             return parts, error
     return parts, None
 
@@ -105,10 +110,18 @@ def _messages(parts: list[_Part], topic: str) -> Iterator[tuple[Path, int, float
             deserialize = get_typestore(Stores.ROS1_NOETIC).deserialize_ros1
         else:
             deserialize = get_typestore(Stores.ROS2_HUMBLE).deserialize_cdr
-        with _opened(part.path) as reader:
-            connections = [found for found in reader.connections if (found.topic, found.msgtype) == (topic, _CLOUD)]
-            for number, (_, received_ns, data) in enumerate(reader.messages(connections), 1):
+        with _naming_damage(part.path):
+            for number, (received_ns, data) in enumerate(_serialized(part, topic), 1):
                 yield part.path, number, received_ns / 1e9, deserialize(data, _CLOUD)
+
+
+def _serialized(part: _Part, topic: str) -> Iterator[tuple[int, bytes]]:
+    if part.is_cut:
+        yield from ((ns, data) for name, kind, ns, data in salvage(part.path) if (name, kind) == (topic, _CLOUD))
+        return
+    with _reader(part.path) as reader:
+        connections = [found for found in reader.connections if (found.topic, found.msgtype) == (topic, _CLOUD)]
+        yield from ((ns, data) for _, ns, data in reader.messages(connections))
 
 
 def _unpack(cloud: Any, where: str) -> tuple[np.ndarray, np.ndarray | None]:
@@ -135,11 +148,14 @@ def _is_ros1(path: Path) -> bool:
     return path.suffix.lower() == ".bag" and not path.is_dir()
 
 
+def _reader(path: Path) -> rosbag1.Reader | rosbag2.Reader:
+    return rosbag1.Reader(path) if _is_ros1(path) else rosbag2.Reader(path)
+
+
 @contextmanager
-def _opened(path: Path) -> Iterator[rosbag1.Reader | rosbag2.Reader]:
+def _naming_damage(path: Path) -> Iterator[None]:
     try:
-        with rosbag1.Reader(path) if _is_ros1(path) else rosbag2.Reader(path) as reader:
-            yield reader
+        yield
     except Exception as error:  # Damage surfaces as errors of rosbags, SQLite, struct and each decompressor.
         raise InputError(
             f"{path}: it is cut short or is not a valid bag ({error}); "

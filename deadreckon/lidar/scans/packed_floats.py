@@ -55,4 +55,4 @@ def _look_like_metres(points: np.ndarray) -> bool:
     sample = points[:: len(points) // 500 + 1, :3]
     reach = np.abs(sample[np.isfinite(sample).all(axis=1)]).max(axis=1)
     reach = reach[reach > 0]
-    return np.count_nonzero((reach > 1e-3) & (reach < 1e5)) >= 0.8 * len(reach)
+    return bool(np.count_nonzero((reach > 1e-3) & (reach < 1e5)) >= 0.8 * len(reach))
