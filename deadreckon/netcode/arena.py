@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from deadreckon.errors import DeadreckonError, MissingDependencyError
+from deadreckon.errors import DeadreckonError, MissingDependencyError, install_advice
 from deadreckon.netcode.arena_wad import PLACE_GHOST, PLACE_PLAYER, PLACE_PUPPET, arena_wad
 from deadreckon.netcode.movement import to_complex
 
@@ -84,7 +84,7 @@ def open_arena(
     try:
         import vizdoom
     except ImportError as error:
-        raise MissingDependencyError("the arena needs ViZDoom: pip install '.[train]' in a checkout") from error
+        raise MissingDependencyError(f"the arena needs ViZDoom: {install_advice('train')}") from error
 
     with _exit_on_sigterm(), tempfile.TemporaryDirectory(prefix="deadreckon-arena-") as folder:
         wad = Path(folder, "arena.wad")
