@@ -18,6 +18,9 @@ Status = Literal["ok", "degenerate", "coasted"]
 
 # Over a longer gap, steady motion says nothing more about where the sensor went.
 _LONGEST_GAP_S = 5.0
+_LONGEST_SURE_GAP_S = 0.45
+# While poses are guesses, the velocity may be wrong; a search now and then finds it again.
+_GUESSES_A_SEARCH = 4
 
 
 class Odometry:
@@ -37,6 +40,8 @@ class Odometry:
         """The last one that the tracker took, at `_world_from_last`, `_elapsed_s` ago."""
         self._world_from_last = np.eye(4)
         self._elapsed_s = 0.0
+        self._guesses = 0
+        """Poses in a row that were not "ok"."""
 
     def step(self, points: np.ndarray, time: float | None = None, point_times: np.ndarray | None = None) -> np.ndarray:
         """The (4, 4) pose of this scan, at mid-sweep, in the frame of the first.
@@ -56,6 +61,7 @@ class Odometry:
             estimate = Estimate(prediction.world_from_sensor, prediction.sweep_twist)
             self._coast(sweep, estimate)
         self._sweep, self._estimate = sweep, estimate
+        self._guesses = 0 if self.status == "ok" else self._guesses + 1
         return estimate.world_from_sensor.copy()
 
     @property
@@ -80,6 +86,7 @@ class Odometry:
 
     def _predict(self, sweep_s: float) -> Prediction:
         velocity = np.zeros(6) if self._velocity is None else self._velocity
+        is_search_due = self.status == "coasted" or self._guesses % _GUESSES_A_SEARCH == 1
         return Prediction(
             world_from_sensor=advance(self._world_from_last, velocity * self._elapsed_s),
             sweep_twist=velocity * sweep_s,
@@ -87,6 +94,7 @@ class Odometry:
             elapsed_s=self._elapsed_s,
             sweep_share=sweep_s / self._elapsed_s,
             velocity_known=self._velocity is not None,
+            is_unsure=self._velocity is None or self._elapsed_s > _LONGEST_SURE_GAP_S or is_search_due,
         )
 
     def _track(self, sweep: Sweep, prediction: Prediction, sweep_s: float) -> Estimate | None:

@@ -92,7 +92,7 @@ class Track:
 
 
 def record(world, poses_at, times, beams=32, columns=600, elevation_deg=(-22, 10), noise_m=0.015, sweep_s=0.1):
-    """A sensor that spins clockwise from straight behind. `world` is (K, 2, 3) boxes, or a function of time for them."""
+    """The sensor spins clockwise from straight behind. `world` is (K, 2, 3) boxes, or a function of time for them."""
     rng = np.random.default_rng(0)
     times = np.arange(times) / 10 if isinstance(times, int) else np.asarray(times)
     truth = poses_at(times)

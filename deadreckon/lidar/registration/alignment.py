@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from deadreckon.lidar.registration.least_squares import solve
-from deadreckon.lidar.registration.observability import FEWEST_FACING, Support, support
+from deadreckon.lidar.registration.observability import SCENE_SIZE_CELLS, Support, coasting_twist, support
 from deadreckon.lidar.registration.sweep import USUAL_PERIOD_S, Sweep
 from deadreckon.lidar.registration.tracker import Estimate, Prediction
 from deadreckon.lidar.registration.twists import advance, carry, twist_between
@@ -17,9 +17,9 @@ _POSE_SIGMAS = (0.05, 0.1)
 _SWEEP_SIGMAS = (0.004, 0.01)
 _UNKNOWN_VELOCITY_DOUBT = 100
 _HELD_INFORMATION = 1e8
+_FIRST_STRICTNESS = 0.5
 
 # Lengths are in cells of the thinning grid, so that a room and a motorway need no settings of their own.
-_SCENE_SIZE_CELLS = 30
 _SLACKS_CELLS = (0.3, 0.1, 0.05, 0.0, 0.0, 0.0, 0.0)
 _SETTLED_CELLS = 0.02
 _ROUGH_TURNS = 2
@@ -34,14 +34,9 @@ class Fit:
     """Of the sweep's points, those that agree with the map."""
 
     @property
-    def score(self) -> float:
-        """By the logarithm, a pose gains little from more of the road, and much from the few things that face it."""
-        return float(np.log(self.support.counts + FEWEST_FACING).sum())
-
-    @property
     def health(self) -> np.ndarray:
         """(2,) figures that drop when the pose is wrong."""
-        return np.array([self.share, self.support.counts.min() + FEWEST_FACING])
+        return np.array([self.share, self.support.weakest + 1])
 
 
 @dataclass(frozen=True)
@@ -55,7 +50,6 @@ class Alignment:
         """From the (4, 4) `pose` on, with one point in `stride`, and the prediction's sigmas `doubt` times as wide."""
         all_points, all_phases = self.sweep.points, self.sweep.phases
         prior = self._prior(doubt)
-        held = np.zeros((12, 12))
         unsteadiness = np.zeros(6)
         for turn in range(len(_SLACKS_CELLS) - 1):
             is_rough = turn < _ROUGH_TURNS
@@ -63,19 +57,31 @@ class Alignment:
             points, phases = np.ascontiguousarray(all_points[::every]), np.ascontiguousarray(all_phases[::every])
             points = carry(points, phases, self._steady_twist(pose) + unsteadiness)
             matches = self.voxel_map.match(points, phases, pose, skipped_levels=int(turn == 0))
-            if not is_rough:
-                found = support(matches, _SCENE_SIZE_CELLS * self.cell_m, stride)
-                held[:6, :6] = held[6:, 6:] = _HELD_INFORMATION * found.open_directions.T @ found.open_directions
-            information = prior + held
             to_prediction = np.concatenate([twist_between(pose, self.prediction.world_from_sensor), -unsteadiness])
+            information, pull = prior, prior @ to_prediction
+            if not is_rough:
+                found = support(matches, points, self.cell_m, stride)
+                if found.weakest < 1:
+                    coasting = self._coasting(found, pose, unsteadiness)
+                    information, pull = information + coasting[0], pull + coasting[1]
             slack_m, final_slack_m = (cells * self.cell_m for cells in _SLACKS_CELLS[turn : turn + 2])
-            step = solve(matches, information, information @ to_prediction, slack_m, final_slack_m)
+            step = solve(matches, information, pull, slack_m, final_slack_m)
             pose, unsteadiness = advance(pose, step[:6]), unsteadiness + step[6:]
-            moved_cells = math.hypot(*step[:3]) * _SCENE_SIZE_CELLS + math.hypot(*step[3:6]) / self.cell_m
+            moved_cells = math.hypot(*step[:3]) * SCENE_SIZE_CELLS + math.hypot(*step[3:6]) / self.cell_m
             if not is_rough and moved_cells < _SETTLED_CELLS:
                 break
-        estimate = Estimate(pose, self._steady_twist(pose) + unsteadiness, len(found.open_directions) > 0)
+        estimate = Estimate(pose, self._steady_twist(pose) + unsteadiness, found.weakest < 1)
         return Fit(estimate, found, found.agreeing / len(all_points))
+
+    def _coasting(self, found: Support, pose: np.ndarray, unsteadiness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The information and the pull that hold the open directions to steady motion."""
+        prediction = self.prediction
+        # With no velocity to coast on, even faint evidence is better than none.
+        open_part = found.open_part(1.0 if prediction.velocity_known else _FIRST_STRICTNESS)
+        steady = twist_between(prediction.world_from_last, prediction.world_from_sensor)
+        target = advance(prediction.world_from_last, coasting_twist(steady, open_part, prediction.elapsed_s))
+        information = np.kron(np.eye(2), _HELD_INFORMATION * open_part.T @ open_part)
+        return information, information @ np.concatenate([twist_between(pose, target), -unsteadiness])
 
     def _steady_twist(self, pose: np.ndarray) -> np.ndarray:
         """The sweep's twist if the sensor came steadily from the last pose to this one."""

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from deadreckon.errors import InputError, MissingDependencyError
+from deadreckon.errors import InputError, MissingDependencyError, install_advice
 from deadreckon.lidar.registration.baselines import Open3dMatcher
 from deadreckon.lidar.registration.pairwise import PairMatcher, PairTracker
 from deadreckon.lidar.registration.scan_to_map import MapTracker
@@ -42,7 +42,7 @@ def _classic_tracker(name: str) -> Tracker:
 
 def _network_tracker(method: str | Path) -> Tracker:
     if find_spec("torch") is None:
-        raise MissingDependencyError("the odometry network needs PyTorch: pip install 'deadreckon[train]'")
+        raise MissingDependencyError(f"the odometry network needs PyTorch: {install_advice('train')}")
     from deadreckon.lidar.network.matcher import NetworkMatcher
 
     return PairTracker(NetworkMatcher.load(method))

@@ -1,63 +1,52 @@
 """The `map` method: each sweep is aligned to a local map of planes, and then joins it."""
 
-import math
-
 import numpy as np
 
 from deadreckon.lidar.poses import inverse, transform_points
 from deadreckon.lidar.registration.alignment import Alignment, Fit
-from deadreckon.lidar.registration.search import candidate_moves
+from deadreckon.lidar.registration.search import WINNING_MARGIN, candidate_moves
 from deadreckon.lidar.registration.sweep import Sweep
-from deadreckon.lidar.registration.thinning import thin
+from deadreckon.lidar.registration.thinning import FEWEST_POINTS, centroids, thin
 from deadreckon.lidar.registration.tracker import Estimate, Prediction
 from deadreckon.lidar.registration.voxel_map import VoxelMap
 
-_FIRST_CELL_M = 0.6
-_FEWEST_POINTS = 100
+_FIRST_FINENESS = 0.65
 _LEAST_SHARE = 0.03
 
-_GAP_PERIODS = 2.5
 _POOR_HEALTH = 0.6
 _HEALTH_MEMORY = 0.7
-_CANDIDATES = 6
 _SEARCH_DOUBT = 10.0
-_WINNING_MARGIN = 0.5
 
 
 class MapTracker:
-    def __init__(self) -> None:
-        self._cell_m = _FIRST_CELL_M
-        self._usual_health: np.ndarray | None = None
-        self._period_s = math.inf
+    _usual_health: np.ndarray | None
 
     def start(self, sweep: Sweep, estimate: Estimate) -> bool:
-        thinned, cell_m = thin(sweep, self._cell_m)
-        if len(thinned.points) < _FEWEST_POINTS:
+        thinned, cell_m = thin(sweep)
+        if len(thinned.points) < FEWEST_POINTS:
             return False
         self._map, self._usual_health = VoxelMap(), None
-        self._remember(thinned, estimate, cell_m)
+        # The first sweep alone must make planes enough for the second.
+        self._remember(centroids(sweep, _FIRST_FINENESS * cell_m), estimate, cell_m)
         return True
 
     def track(self, sweep: Sweep, prediction: Prediction) -> Estimate | None:
         thinned, cell_m = thin(sweep, self._cell_m)
-        if len(thinned.points) < _FEWEST_POINTS:
+        if len(thinned.points) < FEWEST_POINTS:
             return None
         alignment = Alignment(self._map, thinned, self._cell_m, prediction)
         fit = alignment.fit(prediction.world_from_sensor)
-        if self._is_doubtful(fit, prediction):
+        if prediction.is_unsure or self._is_poor(fit):
             fit = self._search(alignment, fit)
         if fit.share < _LEAST_SHARE or not np.isfinite(fit.estimate.world_from_sensor).all():
             return None
         usual = fit.health if self._usual_health is None else self._usual_health
         self._usual_health = _HEALTH_MEMORY * usual + (1 - _HEALTH_MEMORY) * fit.health
-        self._period_s = prediction.elapsed_s
         self._remember(thinned, fit.estimate, cell_m)
         return fit.estimate
 
-    def _is_doubtful(self, fit: Fit, prediction: Prediction) -> bool:
-        if self._usual_health is None or prediction.elapsed_s > _GAP_PERIODS * self._period_s:
-            return True
-        return bool((fit.health < _POOR_HEALTH * self._usual_health).any())
+    def _is_poor(self, fit: Fit) -> bool:
+        return self._usual_health is not None and bool((fit.health < _POOR_HEALTH * self._usual_health).any())
 
     def _search(self, alignment: Alignment, fit: Fit) -> Fit:
         """A clearly better fit from farther away than the prediction, or else `fit`."""
@@ -65,12 +54,12 @@ class MapTracker:
         guess = prediction.world_from_sensor
         reference = transform_points(inverse(guess), self._last_world_points)
         points = alignment.sweep.deskewed(prediction.sweep_twist)
-        moves = candidate_moves(reference, points, self._cell_m, min(0.3 + prediction.elapsed_s, 1.5), _CANDIDATES)
+        moves = candidate_moves(reference, points, self._cell_m, prediction.elapsed_s)
         if not moves:
             return fit
-        best = max((alignment.fit(guess @ move, 2, _SEARCH_DOUBT) for move in moves), key=lambda fit: fit.score)
+        best = max((alignment.fit(guess @ move, 2, _SEARCH_DOUBT) for move in moves), key=lambda fit: fit.support.score)
         rival = alignment.fit(best.estimate.world_from_sensor, 1, _SEARCH_DOUBT)
-        return rival if rival.score > fit.score + _WINNING_MARGIN * prediction.velocity_known else fit
+        return rival if rival.support.score > fit.support.score + WINNING_MARGIN * prediction.velocity_known else fit
 
     def _remember(self, thinned: Sweep, estimate: Estimate, cell_m: float) -> None:
         self._cell_m = cell_m

@@ -7,30 +7,33 @@ import numpy as np
 from deadreckon.jit import kernel
 from deadreckon.lidar.registration.twists import advance
 
+WINNING_MARGIN = 0.5
+"""By this much must a candidate's `Support.score` beat that of the prediction."""
+
+_CANDIDATES = 6
+_LEAST_YAW_REACH, _YAW_REACH_A_SECOND, _MOST_YAW_REACH = 0.3, 1.0, 1.5
 _GRID = 256
 _SHIFTS = 32
 _MOST_COLUMNS = 400
 _LEAST_HEIGHT_CELLS = 0.6
 
 
-def candidate_moves(
-    reference: np.ndarray, points: np.ndarray, cell_m: float, most_yaw: float, count: int
-) -> list[np.ndarray]:
-    """`count` (4, 4) moves in the plane, best first, that lay (N, 3) `points` onto (M, 3) `reference`.
+def candidate_moves(reference: np.ndarray, points: np.ndarray, cell_m: float, elapsed_s: float) -> list[np.ndarray]:
+    """A few (4, 4) moves in the plane, best first, that lay (N, 3) `points` onto (M, 3) `reference`.
 
-    They reach 32 cells each way and `most_yaw` radians, and are good to about a cell. None if nothing is upright.
+    They reach 32 cells each way, turn as far as `elapsed_s` allows, and are good to about a cell.
     """
     columns, landmarks = _upright_columns(points, cell_m), _upright_columns(reference, cell_m)
     if not len(columns) or not len(landmarks):
         return []
     columns = np.ascontiguousarray(columns[:: math.ceil(len(columns) / _MOST_COLUMNS)])
     yaw_step = 1.5 / max(float(np.median(np.hypot(*columns.T))), 15)
-    steps = math.ceil(most_yaw / yaw_step)
+    steps = math.ceil(min(_LEAST_YAW_REACH + _YAW_REACH_A_SECOND * elapsed_s, _MOST_YAW_REACH) / yaw_step)
     yaws = np.arange(-steps, steps + 1) * yaw_step
     votes = _vote(_blurred_plan(landmarks), columns, yaws)
     best_yaw, best = votes.argmax(axis=0), votes.max(axis=0)
     moves = []
-    for _ in range(count):
+    for _ in range(_CANDIDATES):
         row, col = divmod(int(best.argmax()), best.shape[1])
         move = advance(np.eye(4), np.array([0, 0, yaws[best_yaw[row, col]], 0, 0, 0]))
         move[:2, 3] = (row - _SHIFTS) * cell_m, (col - _SHIFTS) * cell_m

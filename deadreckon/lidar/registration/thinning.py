@@ -8,6 +8,8 @@ from deadreckon.jit import kernel
 from deadreckon.lidar.registration.sweep import Sweep
 
 MAX_RANGE_M = 100.0
+FEWEST_POINTS = 100
+"""A sweep that thins to fewer is of no use."""
 _MIN_RANGE_M = 0.3
 _TARGET_POINTS = 5000
 _MIN_POINTS_A_CELL = 6
@@ -17,23 +19,28 @@ _SLOT_BITS = 15
 _CAPACITY = 1 << (_SLOT_BITS - 1)
 
 
-def thin(sweep: Sweep, cell_m: float) -> tuple[Sweep, float]:
+def thin(sweep: Sweep, cell_m: float = 0.6) -> tuple[Sweep, float]:
     """The centroids of the cells of a grid, and the size of cell, sought from `cell_m` on, that suits this sweep.
 
     Centroids do not depend on the points' order, and average out range noise. An even grid also makes a truck alongside
     count by its surface, not by the share of the view that it fills.
     """
     target = min(_TARGET_POINTS, max(len(sweep.points) / _MIN_POINTS_A_CELL, _TARGET_POINTS / 4))
-    phases = np.empty(0, np.float32) if sweep.given_phases is None else sweep.given_phases
     for _ in range(8):
-        sums = _sum_cells(sweep.points.reshape(-1), phases, np.float32(1 / cell_m))
-        surplus = len(sums) / target
+        thinned = centroids(sweep, cell_m)
+        surplus = len(thinned.points) / target
         used_m, cell_m = cell_m, min(max(cell_m * surplus**0.6, _FINEST_CELL_M), _COARSEST_CELL_M)
         if abs(math.log(cell_m / used_m)) < 0.25:
             break
+    return thinned, cell_m
+
+
+def centroids(sweep: Sweep, cell_m: float) -> Sweep:
+    phases = np.empty(0, np.float32) if sweep.given_phases is None else sweep.given_phases
+    sums = _sum_cells(sweep.points.reshape(-1), phases, np.float32(1 / cell_m))
     counts = sums[:, 4]
     mean_phases = None if sweep.given_phases is None else sums[:, 3] / counts
-    return Sweep(sums[:, :3] / counts[:, None], sweep.duration_s, mean_phases), cell_m
+    return Sweep(sums[:, :3] / counts[:, None], sweep.duration_s, mean_phases)
 
 
 @kernel

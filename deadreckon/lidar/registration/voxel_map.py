@@ -1,18 +1,18 @@
 """The local map: a hash of voxels at several sizes, each read as a patch of plane."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from deadreckon.jit import kernel
 from deadreckon.lidar.registration.matches import MATCH
-from deadreckon.lidar.registration.patches import VOXEL, add_point, plane_variance
 from deadreckon.lidar.registration.thinning import MAX_RANGE_M
 
 _SLOT_BITS = 19
 CAPACITY = 1 << (_SLOT_BITS - 2)
 _LEVELS = 3
-_FINEST_VOXEL_CELLS = 1.5
+_FINEST_VOXEL_CELLS = 1.0
 _LEVEL_HYSTERESIS = 0.7
 
 _FLAT_ENOUGH_M = 0.02
@@ -21,13 +21,28 @@ _ANGLE_NOISE = 0.0005
 # A plane through the sensor is more likely the sheet that one beam sweeps than a surface.
 _LEAST_INCIDENCE = 0.015
 
+_VOXEL = np.dtype(
+    [("key", "i8"), ("visited", "u8"), ("x", "f8"), ("y", "f8"), ("z", "f8")]
+    + [(name, "f4") for name in ("count", "fitted_count", "places", "variance", "nx", "ny", "nz")]
+    + [(name, "f4") for name in ("xx", "xy", "xz", "yy", "yz", "zz")],
+    align=True,
+)
+
+# Counted in places, not points: any three make a perfect plane, however often a sensor at rest sees them.
+_FEWEST_PLACES = 5
+_MOST_POINTS = 2000
+_REFIT_GROWTH = 1.2
+# As shares of the voxel's size. Narrower points are one beam's line, about which a plane could lie at any angle.
+_LEAST_WIDTH = 0.1
+_PRIOR_THICKNESS = 0.03
+
 
 class VoxelMap:
     """A voxel of level `k` is `2**k` metres wide. Memory is fixed: far voxels make room for new ones."""
 
     def __init__(self) -> None:
         self._slots = np.zeros(1 << _SLOT_BITS, np.int32)
-        self._voxels = np.zeros(CAPACITY, VOXEL)
+        self._voxels = np.zeros(CAPACITY, _VOXEL)
         self._count = 1  # A slot that holds 0 is free, so voxel 0 stays empty.
         self._finest = 0
         self._pruned_at = np.zeros(3)
@@ -65,11 +80,24 @@ class VoxelMap:
 
 
 @kernel
-def _key(x: float, y: float, z: float, level: int) -> int:
+def _quarters(x: float, y: float, z: float, level: int) -> tuple[int, int, int]:
+    """A point's whole coordinates, in quarters of a voxel."""
     # Each level's grid is shifted, so that a surface on one grid's seam lies inside a voxel of the next.
-    scale, shift = 256.0 / (1 << (level + 8)), 0.382 * level + 0.21
-    column = (math.floor(x * scale + shift) & 0x7FFFF) << 19 | (math.floor(y * scale + shift) & 0x7FFFF)
-    return (column << 19 | (math.floor(z * scale + shift) & 0x7FFFF)) << 4 | (level + 8)
+    scale, shift = 1024.0 / (1 << (level + 8)), 4 * (0.382 * level + 0.21)
+    return math.floor(x * scale + shift), math.floor(y * scale + shift), math.floor(z * scale + shift)
+
+
+@kernel
+def _key(x: float, y: float, z: float, level: int) -> int:
+    i, j, k = _quarters(x, y, z, level)
+    return (((i >> 2 & 0x7FFFF) << 19 | (j >> 2 & 0x7FFFF)) << 19 | (k >> 2 & 0x7FFFF)) << 4 | (level + 8)
+
+
+@kernel
+def _place(x: float, y: float, z: float, level: int) -> int:
+    """Which of its voxel's 4×4×4 places a point is in."""
+    i, j, k = _quarters(x, y, z, level)
+    return (i & 3) << 4 | (j & 3) << 2 | (k & 3)
 
 
 @kernel
@@ -109,7 +137,7 @@ def _insert(slots: np.ndarray, voxels: np.ndarray, count: int, points: np.ndarra
                 voxels[count] = voxels[0]
                 voxels[count].key = key
                 count += 1
-            add_point(voxels[slots[slot]], x, y, z)
+            _add_point(voxels[slots[slot]], _place(x, y, z, level), x, y, z)
     return count
 
 
@@ -133,7 +161,7 @@ def _match(
         best, least = 0, np.inf
         for level in range(first_level, end_level):
             index = slots[_find(slots, voxels, _key(x, y, z, level))]
-            variance = plane_variance(voxels[index], (1 << (level + 8)) / 256)
+            variance = _plane_variance(voxels[index], (1 << (level + 8)) / 256)
             if variance < least:
                 best, least = index, variance
                 if variance < _FLAT_ENOUGH_M**2:
@@ -149,3 +177,65 @@ def _match(
             match.variance = least + _RANGE_NOISE_M**2 + _ANGLE_NOISE**2 * range_squared
             count += 1
     return count
+
+
+@kernel
+def _add_point(voxel: Any, place: int, x: float, y: float, z: float) -> None:
+    """A full voxel stays as it is, so that a sensor at rest cannot drag the map along."""
+    if voxel.count < _MOST_POINTS:
+        bit = np.uint64(1) << np.uint64(place)
+        voxel.places += not voxel.visited & bit
+        voxel.visited |= bit
+        # Welford's update, which keeps its precision however far the drive has gone.
+        voxel.count += 1
+        dx, dy, dz, share = x - voxel.x, y - voxel.y, z - voxel.z, 1 / voxel.count
+        voxel.x += dx * share
+        voxel.y += dy * share
+        voxel.z += dz * share
+        voxel.xx += dx * dx * (1 - share)
+        voxel.xy += dx * dy * (1 - share)
+        voxel.xz += dx * dz * (1 - share)
+        voxel.yy += dy * dy * (1 - share)
+        voxel.yz += dy * dz * (1 - share)
+        voxel.zz += dz * dz * (1 - share)
+
+
+@kernel
+def _plane_variance(voxel: Any, size_m: float) -> float:
+    """Of the points about the voxel's plane, which is fitted anew if it is stale. Infinite if there is no plane."""
+    if voxel.places < _FEWEST_PLACES:
+        return np.inf
+    if voxel.count > _REFIT_GROWTH * voxel.fitted_count:
+        _fit(voxel, size_m)
+    return voxel.variance
+
+
+@kernel
+def _fit(voxel: Any, size_m: float) -> None:
+    count = voxel.fitted_count = voxel.count
+    # The closed form for the eigenvalues of a symmetric 3×3 matrix.
+    mean = (np.float64(voxel.xx) + voxel.yy + voxel.zz) / 3
+    xx, yy, zz = voxel.xx - mean, voxel.yy - mean, voxel.zz - mean
+    xy, xz, yz = np.float64(voxel.xy), np.float64(voxel.xz), np.float64(voxel.yz)
+    spread = math.sqrt((xx * xx + yy * yy + zz * zz + 2 * (xy * xy + xz * xz + yz * yz)) / 6) + 1e-12
+    determinant = xx * (yy * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz)
+    cosine = math.cos(math.acos(min(max(determinant / (2 * spread**3), -1.0), 1.0)) / 3)
+    offset = math.sqrt(3 * max(1 - cosine * cosine, 0.0))
+    least, middle = mean - spread * (cosine + offset), mean - spread * (cosine - offset)
+
+    voxel.variance = np.inf
+    if middle > max(count * (_LEAST_WIDTH * size_m) ** 2, least):
+        voxel.nx, voxel.ny, voxel.nz = _axis(voxel, least)
+        voxel.variance = (least / count * voxel.places + (_PRIOR_THICKNESS * size_m) ** 2) / (voxel.places - 3)
+
+
+@kernel
+def _axis(voxel: Any, eigenvalue: float) -> tuple[float, float, float]:
+    """The scatter's eigenvector: the longest column of the adjugate of (scatter − eigenvalue)."""
+    xx, yy, zz = voxel.xx - eigenvalue, voxel.yy - eigenvalue, voxel.zz - eigenvalue
+    xy, xz, yz = np.float64(voxel.xy), np.float64(voxel.xz), np.float64(voxel.yz)
+    a, b, c = yy * zz - yz * yz, xx * zz - xz * xz, xx * yy - xy * xy
+    ab, ac, bc = xz * yz - xy * zz, xy * yz - xz * yy, xy * xz - xx * yz
+    x, y, z = (a, ab, ac) if abs(a) > max(abs(b), abs(c)) else (ab, b, bc) if abs(b) > abs(c) else (ac, bc, c)
+    scale = 1 / math.sqrt(x * x + y * y + z * z + 1e-60)
+    return x * scale, y * scale, z * scale
