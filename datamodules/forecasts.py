@@ -24,7 +24,7 @@ from deadreckon.netcode.tracks import Tracks
 
 _PRETRAINING_SHARES = (0.95, 0.55)
 """Of the first epoch's samples, and of the last's."""
-_PASSES, _FEWEST_BATCHES = 16, 40
+_PASSES, _FEWEST_BATCHES = 7, 40
 """Little data is trained on for less long: about this many times over, in epochs of at least this many batches."""
 _VALIDATION_SAMPLES = 16_000
 

@@ -93,7 +93,9 @@ class Forecast(LearnedCompensation):
         self.outcome, linear_error = _joined(outcomes), float(np.concatenate(linear_errors).mean())
         self.add_results(summarise(self.outcome, *data.hits(self.outcome)))
         ratio = float(self.outcome.errors.mean()) / linear_error if linear_error else None
-        self.add_results({"linear_error": linear_error, "ratio": ratio, "coverage": np.concatenate(covered).mean()})
+        self.add_results(
+            {"linear_error": linear_error, "ratio": ratio, "coverage": float(np.concatenate(covered).mean())}
+        )
         self.results["tested_on"] = data.scenario
 
     def configure_optimizers(self) -> Any:

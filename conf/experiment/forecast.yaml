@@ -18,4 +18,3 @@ budgets:
   smoke: {epochs: 2, batches: 10}
   quick: {epochs: 6, batches: 200}
   full: {epochs: 10, batches: 600, episodes: {train: 400, val: 40, test: 100}}
-  shipped: {epochs: 10, batches: 1000, episodes: "${budgets.full.episodes}", episode_s: "${budgets.full.episode_s}"}

@@ -1,5 +1,6 @@
 """Real players' tracks, from one CSV a match."""
 
+import itertools
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -41,9 +42,10 @@ def read_match(path: Path, up: str | None = None) -> Tracks:
     With no `up` axis named it is z, unless the movement plainly says otherwise, which is an error.
     """
     axes = ["xyz"[axis] for axis in axes_with_up_last(up or "z")]
+    with path.open("rb") as file:  # Counting is a hundred times as quick as parsing.
+        if next(itertools.islice(file, MAX_ROWS, None), None):
+            raise InputError(f"{path}: it is over the limit of {MAX_ROWS:,} lines for a match")
     table = read_table(path, required=("time", "player", *axes[:2]))
-    if len(table) > MAX_ROWS:
-        raise InputError(f"{path}: its {len(table):,} rows are over the limit of {MAX_ROWS:,} for a match")
     time, player = table.seconds("time"), np.unique(table.text("player"), return_inverse=True)[1]
     if player.max() >= MAX_PLAYERS:
         raise InputError(f"{path}: its {player.max() + 1:,} players are over the limit of {MAX_PLAYERS:,} for a match")

@@ -48,11 +48,12 @@ class Window:
     def last(self, history: int, count: np.ndarray | None = None) -> Self:
         """Only `history` columns, and of those only each row's newest `count`."""
         count = np.minimum(self.count if count is None else count, history)
-        columns = self.time.shape[1] - np.minimum(np.arange(history, 0, -1), count[:, None])
-        kept = np.arange(len(count))[:, None], columns
-        rows = None if self.rows is None else self.rows[kept]
+        ends = self.time.shape[1] * np.arange(1, len(count) + 1)
+        kept = ends[:, None] - np.minimum(np.arange(history, 0, -1), count[:, None])
+        rows = None if self.rows is None else self.rows.take(kept)
+        position = self.position.reshape(-1, self.position.shape[2]).take(kept, axis=0)
         return replace(
-            self, time=self.time[kept], position=self.position[kept], yaw=self.yaw[kept], count=count, rows=rows
+            self, time=self.time.take(kept), position=position, yaw=self.yaw.take(kept), count=count, rows=rows
         )
 
     def bracket(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -108,7 +108,7 @@ class Features(nn.Module):
         others = others.permute(2, 1, 0)
         absent = others[0].isnan()
         other_x, other_y, other_vx, other_vy = (torch.where(absent, 0.0, others) * per_speed).unbind()
-        angles = torch.atan2(torch.cat([world_y[:1], other_y]), torch.cat([world_x[:1], other_x]) + 1e-12)
+        angles = torch.atan2(torch.cat([world_y[:1], other_y]), torch.cat([world_x[:1], other_x]))
         newest_yaw = yaw[:, -1:].T
         no_yaw = newest_yaw.isnan()
         heading = torch.where(no_yaw, angles[:1], newest_yaw * (math.pi / 180))
@@ -177,7 +177,7 @@ class Features(nn.Module):
         shown = (~falling & (strength[:-1] < _STRONGEST_KEYS)).float()
         steady = (_length(keys[:, :-1] - keys[:, 1:]) < 0.03).float()
         weights = torch.stack([shown, shown * steady]) * the.recency
-        weights = weights / (weights.sum(1, keepdim=True) + 1e-10)
+        weights = weights / weights.sum(1, keepdim=True).clamp(min=1e-10)  # Added, the exporter would take it for 0.
         last_shown = (weights[:, None] * keys[:, :-1]).sum(2).flatten(0, 1)
         features = [
             torch.cat([keys.flatten(0, 1), last_shown, falling[:2].float(), steady[:1]]) * 1.5,
@@ -191,10 +191,10 @@ class Features(nn.Module):
         along = torch.stack(into_frame(wish[0], wish[1], cos, -sin), dim=2) @ self.the.rays
         reached = torch.minimum(along.relu(), room)
         gain = reached * (along + along - reached)
-        best = gain.argmax(2, keepdim=True)
-        angle = best[..., 0] * _BEARING - heading
-        nearest = torch.stack([angle.cos(), angle.sin()]) * reached.gather(2, best)[..., 0]
-        blocked = gain.gather(2, best)[..., 0] < 0.99 * (wish * wish).sum(0)
+        most_gain, best = gain.max(2)
+        angle = best * _BEARING - heading
+        nearest = torch.stack([angle.cos(), angle.sin()]) * reached.gather(2, best[..., None])[..., 0]
+        blocked = most_gain < 0.99 * (wish * wish).sum(0)
         return (nearest - wish) * (blocked * self.the.per_slide_knot)
 
     def _floor(self, height: Tensor, climb_a_tic: Tensor) -> list[Tensor]:
