@@ -62,13 +62,15 @@ class Tally:
     def tables(self) -> str:
         """Each cell is the mean error, its ratio to linear and the hit rate."""
         rows = [[name, *(self.cell(name, condition) for condition in _LINKS)] for name in self.sums]
-        rows.append(["within the radius", *(f"{self.means(_FORECASTER, condition)[2]:.1%}" for condition in _LINKS)])
+        rows.append(["within the radius", *(self._covered(condition) for condition in _LINKS)])
         by_match = [
-            [match, *(self.cell(_FORECASTER, condition, match) for condition in _CLEAN)]
-            + [f"{self.means(_FORECASTER, '200 ms', match)[2]:.1%}"]
+            [match, *(self.cell(_FORECASTER, condition, match) for condition in _CLEAN), self._covered("200 ms", match)]
             for match in sorted(self.sums[_FORECASTER]["200 ms"])
         ]
         return f"{_table(['method', *_LINKS], rows)}\n\n{_table(['match', *_CLEAN, 'within the radius'], by_match)}"
+
+    def _covered(self, condition: str, match: str | None = None) -> str:
+        return f"{self.means(_FORECASTER, condition, match)[2]:.1%}"
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def read_match(path: Path, up: str | None = None) -> Tracks:
         if next(itertools.islice(file, MAX_ROWS, None), None):
             raise InputError(f"{path}: it is over the limit of {MAX_ROWS:,} lines for a match")
     table = read_table(path, required=("time", "player", *axes[:2]))
-    time, player = table.seconds("time"), np.unique(table.text("player"), return_inverse=True)[1]
+    time, player = table.seconds("time"), _numbered(table.text("player"))
     if player.max() >= MAX_PLAYERS:
         raise InputError(f"{path}: its {player.max() + 1:,} players are over the limit of {MAX_PLAYERS:,} for a match")
     position = np.column_stack([table.numbers(axis) for axis in axes if axis in table.names])
@@ -78,6 +79,13 @@ def read_match(path: Path, up: str | None = None) -> Tracks:
         _check_z_is_up(path, np.diff(position, axis=0)[~starts[1:]])
     others = others_in_match(time, player[rows], position)
     return Tracks(time, position, yaw[rows], lengths, None if keys is None else keys[rows], others=others)
+
+
+def _numbered(names: np.ndarray) -> np.ndarray:
+    """Each row's player. Two ways of encoding an accent are one name, but Ann and ann may well be two people."""
+    spellings, rows = np.unique(names, return_inverse=True)
+    composed = np.array([unicodedata.normalize("NFC", name) for name in spellings], dtype=names.dtype)
+    return np.unique(composed, return_inverse=True)[1][rows]
 
 
 def _check_z_is_up(path: Path, steps: np.ndarray) -> None:
