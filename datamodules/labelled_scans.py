@@ -114,7 +114,7 @@ class _Examples(Dataset[Labelled]):
 
     def __getitem__(self, index: int) -> Labelled:
         rng = np.random.default_rng([self._seed, index])
-        scan = self._scans[rng.integers(len(self._scans))]
+        scan = self._scans[int(rng.integers(len(self._scans)))]
         points, classes = scan.read()
         if not len(points):
             raise InputError(f"{scan.scan_path}: it has no points to train on")

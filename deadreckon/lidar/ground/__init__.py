@@ -38,7 +38,7 @@ def segmenter_fingerprint(method: str | Path) -> str:
         return "geometric"
     model = load_model(_model_folder(method), KIND)
     return digest(
-        [model.settings, {name: hashlib.sha256(values).hexdigest() for name, values in model.weights.items()}]
+        [model.settings, {name: hashlib.sha256(values.tobytes()).hexdigest() for name, values in model.weights.items()}]
     )
 
 

@@ -11,8 +11,11 @@ from torch.nn.functional import leaky_relu_
 
 from deadreckon.errors import InputError
 from deadreckon.lidar.ground.cylinder import POINT_FEATURES, Cylinder, Level, Voxels
+from deadreckon.lidar.ground.geometric import geometric_ground
 from deadreckon.lidar.ground.plane import level_from_sensor, levelled
 from deadreckon.lidar.ground.sparse import Convolution, Down, Up
+
+_STRAY_SHARE = 0.05
 
 
 class Logits(NamedTuple):
@@ -94,7 +97,11 @@ class Cylinder3D(nn.Module):
         if levelling is None:
             return np.zeros(len(points), bool)
         voxels = self.partition([levelled(points, levelling)]).to(self.voxel_head.weight.device)
-        return (self(voxels).points > 0).cpu().numpy()
+        is_ground = (self(voxels).points > 0).cpu().numpy()
+        # Even with no ground, the network takes a few points for it. So few need a second opinion.
+        if is_ground.mean() < _STRAY_SHARE and not geometric_ground(points).any():
+            is_ground[:] = False
+        return is_ground
 
 
 def _dense(inputs: int, outputs: int) -> nn.Module:
