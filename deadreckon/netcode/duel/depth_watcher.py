@@ -40,7 +40,7 @@ class DepthWatcher(Predictor):
         cameras = np.column_stack([viewers.real, viewers.imag, yaws])
         seen = np.dstack([window.position[..., :2], window.yaw])[:, -self._frames :]
         actions = np.empty(len(cameras), dtype=np.int64)
-        for row in tqdm(range(len(cameras)), "Drawing depth frames", unit="tic", leave=False, delay=2):
+        for row in tqdm(range(len(cameras)), "Drawing depth frames", leave=False, delay=2, disable=None):
             frames = np.array([[resized(self._arena.view(cameras[row], pose), self._frame_size) for pose in seen[row]]])
             actions[row] = self._network(torch.from_numpy(frames)).argmax()
         return hold_actions(window, actions, yaws, horizon)
