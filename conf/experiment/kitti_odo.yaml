@@ -20,12 +20,12 @@ budgets:
     drives: {train: 1, val: 1, test: 1}
     scans: {train: 8, val: 4, test: 50}
   quick:
-    epochs: 24
+    epochs: 20
     pairs_per_epoch: 640
     drives: {train: 120, val: 9, test: 3}
     scans: {train: 16, val: 9, test: 300}
   shipped:
-    epochs: 24
+    epochs: 14
     pairs_per_epoch: 1200
     drives: {train: 420, val: 24, test: 3}
     scans: {train: 8, val: 5, test: 150}

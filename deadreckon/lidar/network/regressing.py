@@ -15,6 +15,7 @@ from deadreckon.lidar.network.neighbours import gather, nearest
 
 _SCENE_M = 15.0
 _UPCONV_NEIGHBOURS = 4
+_EVIDENCE_GAIN = 4.0
 _TURN_SCALE = 0.03  # A scan's turn is small beside its step, and the heads' outputs should be of one size.
 
 
@@ -44,26 +45,29 @@ class Stage(nn.Module):
         self.flow = FlowEmbedding(level_width, level_width, 10, width)
         self.upconv = SetUpConv(width, width, _UPCONV_NEIGHBOURS, 2 * scale_m) if refines else None
         self.join = shared_mlp(level_width + width * (1 + refines), 2 * width, width)
-        self.mask = Mask(level_width + width, width, width) if mask else None
-        self.heads = PoseHeads(width)
+        self.mask = Mask(level_width + width, width, width + 6) if mask else None
+        self.heads = PoseHeads(width + 6)
 
     def forward(
         self, first: Clouds, warped: Tensor, second: Clouds, coarser: Clouds | None
     ) -> tuple[Motion, Clouds, Tensor]:
         """The motion still left after the warp, the first scan with its embedding, and the mask's (B, N) weights."""
         rows = nearest(warped, second, self.neighbours)
-        flow, _ = self.flow(first.features, second.features, rows, self._geometry(warped, gather(second.xyz, rows)))
+        geometry = self._geometry(warped, gather(second.xyz, rows))
+        flow, _ = self.flow(first.features, second.features, rows, geometry)
         parts = [first.features, flow] + ([self.upconv(first.xyz, coarser)] if self.upconv else [])
         embedding = self.join(torch.cat(parts, dim=-1))
-        scores = self.mask(first.features, embedding) if self.mask else torch.zeros_like(embedding)
+        # The mean flow and its moment are pooled too. They grow with the motion, so the heads learn far sooner.
+        evidence = torch.cat([embedding, geometry[..., :6].mean(2) * (_EVIDENCE_GAIN * self.scale_m)], dim=-1)
+        scores = self.mask(first.features, embedding) if self.mask else torch.zeros_like(evidence)
         weights = scores.softmax(dim=1)
-        return self.heads((weights * embedding).sum(1)), first._replace(features=embedding), weights.mean(-1)
+        return self.heads((weights * evidence).sum(1)), first._replace(features=embedding), weights.mean(-1)
 
     def _geometry(self, points: Tensor, neighbours: Tensor) -> Tensor:
         """A displacement alone cannot tell a turn from a step, so its place and its moment come with it."""
         flow = (neighbours - points[:, :, None]) * (4 / self.scale_m)
         place = (points / _SCENE_M)[:, :, None].expand_as(flow)
-        return torch.cat([flow, flow.norm(dim=-1, keepdim=True), place, torch.linalg.cross(place, flow)], dim=-1)
+        return torch.cat([flow, torch.linalg.cross(place, flow), flow.norm(dim=-1, keepdim=True), place], dim=-1)
 
 
 class RegressingNetwork(OdometryNetwork):
