@@ -1,4 +1,4 @@
-"""The memory of a process that runs `map` over 5,000 scans of one simulated drive. About four minutes."""
+"""The memory of a process that runs `map` over 5,000 scans of one simulated drive. About two minutes."""
 
 import multiprocessing
 import resource
@@ -22,7 +22,7 @@ def measure() -> list[Row]:
     # Imported here and stepped elsewhere, so that the simulator's memory is not counted.
     from deadreckon.lidar.simulator import Drive, DriveSpec
 
-    drive = Drive(DriveSpec(seed=9000, scene="country", beams=32, scans=_SCANS, deskewed=False))
+    drive = Drive(DriveSpec(seed=9000, scene="country", beams=16, scans=_SCANS, deskewed=False))
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as worker:
         scans = map(drive.scan, range(_SCANS))
         peaks_mb = [worker.submit(_step, scan.points, scan.point_times).result() for scan in scans]

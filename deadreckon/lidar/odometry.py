@@ -94,6 +94,7 @@ class Odometry:
             elapsed_s=self._elapsed_s,
             sweep_share=sweep_s / self._elapsed_s,
             velocity_known=self._velocity is not None,
+            was_degenerate=self.status == "degenerate",
             is_unsure=self._velocity is None or self._elapsed_s > _LONGEST_SURE_GAP_S or is_search_due,
         )
 

@@ -119,7 +119,7 @@ def test_coasts_on_leaving_the_street(method, world, sure_scans, scans):
 )
 def test_marks_motion_that_was_never_known(method, world, sensor):
     track = record(world, path(x=lambda t: 5 * t), 15, **sensor).track(method)
-    assert track.statuses.count("degenerate") >= 12
+    assert track.statuses.count("degenerate") >= 13
     assert np.abs(track.poses[:, :3, 3]).max() < 0.5
 
 
@@ -133,7 +133,7 @@ def test_in_a_tunnel_what_can_be_seen_is_still_measured(method):
 def test_finds_its_speed_again_after_a_tunnel(method):
     world = np.array([*(street(100) + np.array([200, 0, 0])), *np.minimum(tunnel(), [125, FAR, FAR])])
     track = record(world, path(x=lambda t: 80 + 20 * t), 35).track(method)
-    assert track.statuses[:12].count("degenerate") >= 9
+    assert track.statuses[:12].count("degenerate") >= 10
     assert set(track.statuses[-5:]) == {"ok"}
     assert np.diff(track.poses[-5:, 0, 3]) == pytest.approx(2.0, abs=0.02 * LENIENCE[method])
 

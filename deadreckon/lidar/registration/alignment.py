@@ -17,7 +17,10 @@ _POSE_SIGMAS = (0.05, 0.1)
 _SWEEP_SIGMAS = (0.004, 0.01)
 _UNKNOWN_VELOCITY_DOUBT = 100
 _HELD_INFORMATION = 1e8
+# Shares of the usual evidence that free a direction. With no velocity to coast on, a little is better than none; but
+# a few chance matches in a tunnel must not pass for its end.
 _FIRST_STRICTNESS = 0.5
+_RETURN_STRICTNESS = 2.0
 
 # Lengths are in cells of the thinning grid, so that a room and a motorway need no settings of their own.
 _SLACKS_CELLS = (0.3, 0.1, 0.05, 0.0, 0.0, 0.0, 0.0)
@@ -61,7 +64,7 @@ class Alignment:
             information, pull = prior, prior @ to_prediction
             if not is_rough:
                 found = support(matches, points, self.cell_m, stride)
-                if found.weakest < 1:
+                if found.weakest < self._strictness:
                     coasting = self._coasting(found, pose, unsteadiness)
                     information, pull = information + coasting[0], pull + coasting[1]
             slack_m, final_slack_m = (cells * self.cell_m for cells in _SLACKS_CELLS[turn : turn + 2])
@@ -70,14 +73,13 @@ class Alignment:
             moved_cells = math.hypot(*step[:3]) * SCENE_SIZE_CELLS + math.hypot(*step[3:6]) / self.cell_m
             if not is_rough and moved_cells < _SETTLED_CELLS:
                 break
-        estimate = Estimate(pose, self._steady_twist(pose) + unsteadiness, found.weakest < 1)
+        estimate = Estimate(pose, self._steady_twist(pose) + unsteadiness, found.weakest < self._strictness)
         return Fit(estimate, found, found.agreeing / len(all_points))
 
     def _coasting(self, found: Support, pose: np.ndarray, unsteadiness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The information and the pull that hold the open directions to steady motion."""
         prediction = self.prediction
-        # With no velocity to coast on, even faint evidence is better than none.
-        open_part = found.open_part(1.0 if prediction.velocity_known else _FIRST_STRICTNESS)
+        open_part = found.open_part(self._strictness if prediction.velocity_known else _FIRST_STRICTNESS)
         steady = twist_between(prediction.world_from_last, prediction.world_from_sensor)
         target = advance(prediction.world_from_last, coasting_twist(steady, open_part, prediction.elapsed_s))
         information = np.kron(np.eye(2), _HELD_INFORMATION * open_part.T @ open_part)
@@ -86,6 +88,10 @@ class Alignment:
     def _steady_twist(self, pose: np.ndarray) -> np.ndarray:
         """The sweep's twist if the sensor came steadily from the last pose to this one."""
         return twist_between(self.prediction.world_from_last, pose) * self._sweep_share
+
+    @property
+    def _strictness(self) -> float:
+        return _RETURN_STRICTNESS if self.prediction.was_degenerate else 1.0
 
     @property
     def _sweep_share(self) -> float:

@@ -22,6 +22,7 @@ _FASTEST_BOBBING_M_S = 1.0
 
 # Looking for false surfaces is worth its time only where they could decide the matter.
 _PLENTY_FACING = 100
+_FAINTEST_AGREEMENT = 0.1
 _DENSELY_SEEN_CELLS = 25
 _IN_LINE_CELLS = 1.0
 _APART_CELLS = 5
@@ -66,7 +67,7 @@ def support(matches: np.ndarray, points: np.ndarray, cell_m: float, stands_for: 
     motions = np.linalg.eigh(moments * np.outer(scale, scale))[1].T
     agreement *= stands_for
     twists = np.ascontiguousarray(motions * scale, np.float32)
-    counts = np.array([_count_facing(matches, agreement, twist, points, cell_m) for twist in twists])
+    counts = _count_facing(matches, agreement, twists, points, cell_m)
     return Support(motions / scale, counts, float(agreement.sum()))
 
 
@@ -87,43 +88,49 @@ def _moments(matches: np.ndarray, crisp_variance: float) -> tuple[np.ndarray, np
 
 @kernel
 def _count_facing(
-    matches: np.ndarray, agreement: np.ndarray, twist: np.ndarray, points: np.ndarray, cell_m: float
-) -> float:
-    count = 0.0
-    far = []
-    for i in range(len(matches)):
-        match = matches[i]
-        dx, dy, dz = _heading(match, twist)
-        if abs(dx * match.nx + dy * match.ny + dz * match.nz) > _FACING_COSINE:
-            if abs(dx * match.x + dy * match.y + dz * match.z) < _DENSELY_SEEN_CELLS * cell_m:
-                count += agreement[i]
-            else:
-                far.append(i)
-    for i in far:
-        if count > _PLENTY_FACING or (agreement[i] > 0.1 and not _ends_a_line(matches[i], twist, points, cell_m)):
-            count += agreement[i]
-    return count
+    matches: np.ndarray, agreement: np.ndarray, twists: np.ndarray, points: np.ndarray, cell_m: float
+) -> np.ndarray:
+    counts = np.empty(6)
+    facing = np.empty(len(matches), np.float32)
+    for k in range(6):
+        twist = twists[k, 0], twists[k, 1], twists[k, 2], twists[k, 3], twists[k, 4], twists[k, 5]
+        total = np.float32(0)
+        for i in range(len(matches)):
+            match = matches[i]
+            dx, dy, dz = _shift(match, twist)
+            along = dx * match.nx + dy * match.ny + dz * match.nz
+            is_facing = along * along > np.float32(_FACING_COSINE**2) * (dx * dx + dy * dy + dz * dz)
+            facing[i] = agreement[i] * np.float32(is_facing)
+            total += facing[i]
+        if total < _PLENTY_FACING:
+            total = np.float32(0)
+            for i in range(len(matches)):
+                if facing[i] > _FAINTEST_AGREEMENT and not _ends_a_line(matches[i], twist, points, cell_m):
+                    total += facing[i]
+        counts[k] = total
+    return counts
 
 
 @kernel
-def _heading(match: Any, twist: np.ndarray) -> tuple[np.float32, np.float32, np.float32]:
-    """The unit direction in which `twist` moves the point."""
-    a, b, c, x, y, z = twist[0], twist[1], twist[2], match.x, match.y, match.z
-    dx, dy, dz = b * z - c * y + twist[3], c * x - a * z + twist[4], a * y - b * x + twist[5]
-    scale = np.float32(1) / np.sqrt(dx * dx + dy * dy + dz * dz + np.float32(1e-20))
-    return dx * scale, dy * scale, dz * scale
+def _shift(match: Any, twist: Any) -> tuple[np.float32, np.float32, np.float32]:
+    """How a small `twist` moves the point."""
+    a, b, c, u, v, w = twist
+    return b * match.z - c * match.y + u, c * match.x - a * match.z + v, a * match.y - b * match.x + w
 
 
 @kernel
-def _ends_a_line(match: Any, twist: np.ndarray, points: np.ndarray, cell_m: float) -> bool:
-    """Whether the point, followed back along the motion, meets nearer ones, as any on a tunnel's wall does."""
-    dx, dy, dz = _heading(match, twist)
+def _ends_a_line(match: Any, twist: Any, points: np.ndarray, cell_m: float) -> bool:
+    """Whether the point is far and, followed back along the motion, meets nearer ones, as on a tunnel's wall."""
+    dx, dy, dz = _shift(match, twist)
     ahead = dx * match.x + dy * match.y + dz * match.z
-    nearest, farthest = np.float32(_APART_CELLS * cell_m), abs(ahead)
-    side, width_squared = np.sign(ahead), np.float32((_IN_LINE_CELLS * cell_m) ** 2)
+    scale = np.sign(ahead) / np.sqrt(dx * dx + dy * dy + dz * dz)
+    dx, dy, dz, ahead = dx * scale, dy * scale, dz * scale, ahead * scale
+    if ahead < _DENSELY_SEEN_CELLS * cell_m:
+        return False
+    apart, width_squared = np.float32(_APART_CELLS * cell_m), np.float32((_IN_LINE_CELLS * cell_m) ** 2)
+    flat, in_line = points.reshape(-1), False
     for i in range(len(points)):
-        x, y, z = match.x - points[i, 0], match.y - points[i, 1], match.z - points[i, 2]
-        back = side * (x * dx + y * dy + z * dz)
-        if x * x + y * y + z * z - back * back < width_squared and nearest < back < farthest:
-            return True
-    return False
+        x, y, z = match.x - flat[3 * i], match.y - flat[3 * i + 1], match.z - flat[3 * i + 2]
+        back = x * dx + y * dy + z * dz
+        in_line |= (x * x + y * y + z * z - back * back < width_squared) & (apart < back) & (back < ahead)
+    return in_line

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Sweep:
     given_phases: np.ndarray | None = None
     """(M,) float32 from −0.5 at the sweep's start to 0.5 at its end. If None, the azimuth tells."""
 
-    @property
+    @cached_property
     def phases(self) -> np.ndarray:
         if self.given_phases is not None:
             return self.given_phases

@@ -30,6 +30,7 @@ class Prediction:
     sweep_share: float
     """The sweep's duration over `elapsed_s`."""
     velocity_known: bool
+    was_degenerate: bool
     is_unsure: bool
     """Whether the sensor may be too far from here for a local method: at the start, after a gap, in a tunnel."""
 

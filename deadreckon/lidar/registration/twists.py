@@ -27,13 +27,15 @@ def advance(world_from_start: np.ndarray, twist: np.ndarray) -> np.ndarray:
     return pose
 
 
+@kernel
 def twist_between(world_from_start: np.ndarray, world_from_end: np.ndarray) -> np.ndarray:
     """The inverse of `advance`, for turns under 180°."""
-    return _logarithm(np.linalg.solve(world_from_start, world_from_end))
-
-
-@kernel
-def _logarithm(motion: np.ndarray) -> np.ndarray:
+    motion = np.zeros((3, 4))
+    for row in range(3):
+        for k in range(3):
+            for col in range(3):
+                motion[row, col] += world_from_start[k, row] * world_from_end[k, col]
+            motion[row, 3] += world_from_start[k, row] * (world_from_end[k, 3] - world_from_start[k, 3])
     x, y, z = motion[2, 1] - motion[1, 2], motion[0, 2] - motion[2, 0], motion[1, 0] - motion[0, 1]
     sine = max(math.sqrt(x * x + y * y + z * z) / 2, 1e-12)
     angle = math.atan2(sine, (motion[0, 0] + motion[1, 1] + motion[2, 2] - 1) / 2)

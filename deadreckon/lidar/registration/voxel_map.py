@@ -80,24 +80,18 @@ class VoxelMap:
 
 
 @kernel
-def _quarters(x: float, y: float, z: float, level: int) -> tuple[int, int, int]:
-    """A point's whole coordinates, in quarters of a voxel."""
+def _locate(xyz: np.ndarray, level: int) -> tuple[np.ndarray, np.ndarray]:
+    """For flat coordinates: each point's voxel's key, and which of the voxel's 4×4×4 places it is in."""
+    keys, places = np.empty(len(xyz) // 3, np.int64), np.empty(len(xyz) // 3, np.int64)
     # Each level's grid is shifted, so that a surface on one grid's seam lies inside a voxel of the next.
-    scale, shift = 1024.0 / (1 << (level + 8)), 4 * (0.382 * level + 0.21)
-    return math.floor(x * scale + shift), math.floor(y * scale + shift), math.floor(z * scale + shift)
-
-
-@kernel
-def _key(x: float, y: float, z: float, level: int) -> int:
-    i, j, k = _quarters(x, y, z, level)
-    return (((i >> 2 & 0x7FFFF) << 19 | (j >> 2 & 0x7FFFF)) << 19 | (k >> 2 & 0x7FFFF)) << 4 | (level + 8)
-
-
-@kernel
-def _place(x: float, y: float, z: float, level: int) -> int:
-    """Which of its voxel's 4×4×4 places a point is in."""
-    i, j, k = _quarters(x, y, z, level)
-    return (i & 3) << 4 | (j & 3) << 2 | (k & 3)
+    scale, shift = 4 / 2.0**level, 4 * (0.382 * level + 0.21)
+    for n in range(len(keys)):
+        i = math.floor(xyz[3 * n] * scale + shift)
+        j = math.floor(xyz[3 * n + 1] * scale + shift)
+        k = math.floor(xyz[3 * n + 2] * scale + shift)
+        keys[n] = (((i >> 2 & 0x7FFFF) << 19 | (j >> 2 & 0x7FFFF)) << 19 | (k >> 2 & 0x7FFFF)) << 4 | (level & 15)
+        places[n] = (i & 3) << 4 | (j & 3) << 2 | (k & 3)
+    return keys, places
 
 
 @kernel
@@ -115,6 +109,20 @@ def _find(slots: np.ndarray, voxels: np.ndarray, key: int) -> int:
 
 
 @kernel
+def _look_up(slots: np.ndarray, voxels: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Each key's voxel, or 0. The first loops have no branches, so that their cache misses overlap."""
+    indices, differences = np.empty(len(keys), np.int32), np.empty_like(keys)
+    for i in range(len(keys)):
+        indices[i] = slots[np.uint64(_hash(keys[i]))]
+    for i in range(len(keys)):
+        differences[i] = (voxels[np.uint32(indices[i])].key ^ keys[i]) * (indices[i] != 0)
+    for i in range(len(keys)):
+        if differences[i]:
+            indices[i] = slots[_find(slots, voxels, keys[i])]
+    return indices
+
+
+@kernel
 def _keep(slots: np.ndarray, voxels: np.ndarray, kept: np.ndarray) -> int:
     count = 1
     for i in range(len(kept)):
@@ -128,17 +136,39 @@ def _keep(slots: np.ndarray, voxels: np.ndarray, kept: np.ndarray) -> int:
 @kernel
 def _insert(slots: np.ndarray, voxels: np.ndarray, count: int, points: np.ndarray, finest: int) -> int:
     for level in range(finest, finest + _LEVELS):
+        keys, places = _locate(points.reshape(-1), level)
+        indices = _look_up(slots, voxels, keys)
         for i in range(len(points)):
-            x, y, z = points[i, 0], points[i, 1], points[i, 2]
-            key = _key(x, y, z, level)
-            slot = _find(slots, voxels, key)
-            if not slots[slot]:
-                slots[slot] = count
-                voxels[count] = voxels[0]
-                voxels[count].key = key
-                count += 1
-            _add_point(voxels[slots[slot]], _place(x, y, z, level), x, y, z)
+            if not indices[i]:
+                slot = _find(slots, voxels, keys[i])
+                if not slots[slot]:
+                    slots[slot] = count
+                    voxels[count] = voxels[0]
+                    voxels[count].key = keys[i]
+                    count += 1
+                indices[i] = slots[slot]
+        for i in range(len(points)):
+            _add_point(voxels[indices[i]], places[i], points[i, 0], points[i, 1], points[i, 2])
     return count
+
+
+@kernel
+def _flattest(
+    slots: np.ndarray, voxels: np.ndarray, points: np.ndarray, first_level: int, end_level: int
+) -> np.ndarray:
+    """For each of (N, 3) points, the voxel with the flattest plane, or 0. The finest wins if it is flat enough."""
+    best, least = np.zeros(len(points), np.int32), np.full(len(points), np.inf, np.float32)
+    for level in range(first_level, end_level):
+        indices, size_m = _look_up(slots, voxels, _locate(points.reshape(-1), level)[0]), 2.0**level
+        for i in range(len(points)):
+            voxel = voxels[indices[i]]
+            is_wanted = (least[i] >= _FLAT_ENOUGH_M**2) & (voxel.places >= _FEWEST_PLACES)
+            if is_wanted & (voxel.count > _REFIT_GROWTH * voxel.fitted_count):
+                _fit(voxel, size_m)
+            is_better = is_wanted & (voxel.variance < least[i])
+            best[i] = indices[i] if is_better else best[i]
+            least[i] = voxel.variance if is_better else least[i]
+    return best
 
 
 @kernel
@@ -152,30 +182,25 @@ def _match(
     end_level: int,
     matches: np.ndarray,
 ) -> int:
+    placed = np.empty((len(points), 3))
+    for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
+        for axis in range(3):
+            placed[i, axis] = pose[axis, 0] * x + pose[axis, 1] * y + pose[axis, 2] * z + pose[axis, 3]
+    best = _flattest(slots, voxels, placed, first_level, end_level)
     count = 0
     for i in range(len(points)):
-        px, py, pz = points[i, 0], points[i, 1], points[i, 2]
-        x = pose[0, 0] * px + pose[0, 1] * py + pose[0, 2] * pz + pose[0, 3]
-        y = pose[1, 0] * px + pose[1, 1] * py + pose[1, 2] * pz + pose[1, 3]
-        z = pose[2, 0] * px + pose[2, 1] * py + pose[2, 2] * pz + pose[2, 3]
-        best, least = 0, np.inf
-        for level in range(first_level, end_level):
-            index = slots[_find(slots, voxels, _key(x, y, z, level))]
-            variance = _plane_variance(voxels[index], (1 << (level + 8)) / 256)
-            if variance < least:
-                best, least = index, variance
-                if variance < _FLAT_ENOUGH_M**2:
-                    break
-        voxel, match = voxels[best], matches[count]
-        match.nx = pose[0, 0] * voxel.nx + pose[1, 0] * voxel.ny + pose[2, 0] * voxel.nz
-        match.ny = pose[0, 1] * voxel.nx + pose[1, 1] * voxel.ny + pose[2, 1] * voxel.nz
-        match.nz = pose[0, 2] * voxel.nx + pose[1, 2] * voxel.ny + pose[2, 2] * voxel.nz
-        range_squared = px * px + py * py + pz * pz
-        if best and (match.nx * px + match.ny * py + match.nz * pz) ** 2 >= _LEAST_INCIDENCE**2 * range_squared:
-            match.x, match.y, match.z, match.phase = px, py, pz, phases[i]
-            match.distance = voxel.nx * (x - voxel.x) + voxel.ny * (y - voxel.y) + voxel.nz * (z - voxel.z)
-            match.variance = least + _RANGE_NOISE_M**2 + _ANGLE_NOISE**2 * range_squared
-            count += 1
+        voxel, match = voxels[best[i]], matches[count]
+        x, y, z, a, b, c = points[i, 0], points[i, 1], points[i, 2], voxel.nx, voxel.ny, voxel.nz
+        match.x, match.y, match.z, match.phase = x, y, z, phases[i]
+        match.nx = pose[0, 0] * a + pose[1, 0] * b + pose[2, 0] * c
+        match.ny = pose[0, 1] * a + pose[1, 1] * b + pose[2, 1] * c
+        match.nz = pose[0, 2] * a + pose[1, 2] * b + pose[2, 2] * c
+        match.distance = a * (placed[i, 0] - voxel.x) + b * (placed[i, 1] - voxel.y) + c * (placed[i, 2] - voxel.z)
+        range_squared = x * x + y * y + z * z
+        match.variance = voxel.variance + _RANGE_NOISE_M**2 + _ANGLE_NOISE**2 * range_squared
+        # The empty voxel's normal is zero, so it fails this too.
+        count += (match.nx * x + match.ny * y + match.nz * z) ** 2 > _LEAST_INCIDENCE**2 * range_squared
     return count
 
 
@@ -201,17 +226,8 @@ def _add_point(voxel: Any, place: int, x: float, y: float, z: float) -> None:
 
 
 @kernel
-def _plane_variance(voxel: Any, size_m: float) -> float:
-    """Of the points about the voxel's plane, which is fitted anew if it is stale. Infinite if there is no plane."""
-    if voxel.places < _FEWEST_PLACES:
-        return np.inf
-    if voxel.count > _REFIT_GROWTH * voxel.fitted_count:
-        _fit(voxel, size_m)
-    return voxel.variance
-
-
-@kernel
 def _fit(voxel: Any, size_m: float) -> None:
+    """Sets the normal, and the variance of a point about the plane: infinite if the points make no plane."""
     count = voxel.fitted_count = voxel.count
     # The closed form for the eigenvalues of a symmetric 3×3 matrix.
     mean = (np.float64(voxel.xx) + voxel.yy + voxel.zz) / 3
