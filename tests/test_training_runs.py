@@ -134,13 +134,15 @@ def test_submitit_starts_a_job_again_when_its_time_is_up_and_it_resumes(train, u
 @pytest.mark.parametrize(
     ("choice", "optimisers"),
     [
-        ("+experiment=doom_latency model=drl model.target_every=7", 1),
-        ("+experiment=doom_imitation model=gail", 2),
-        ("+experiment=ground_seg", 1),
+        ("+experiment=doom_latency model=drl model.target_every=7 trainer.precision=bf16-mixed", 1),
+        ("+experiment=doom_imitation model=gail trainer.precision=bf16-mixed", 2),
+        ("+experiment=ground_seg trainer.precision=bf16-mixed", 1),
+        ("+experiment=forecast", 1),
     ],
 )
-def test_every_other_network_resumes_whole_under_mixed_precision_and_logs_to_wandb(train, choice, optimisers):
-    command = (*choice.split(), "debug=smoke", "trainer=cpu", "trainer.precision=bf16-mixed")
+def test_every_other_network_resumes_whole_and_logs_to_wandb(train, choice, optimisers):
+    """In the precision that it would have on a GPU."""
+    command = (*choice.split(), "debug=smoke", "trainer=cpu")
     assert train(*command, "logger=none", *added("Signal", epoch=1), check=False).returncode == -signal.SIGKILL
     resumed = train(*command)
     unbroken = train(*command, "logger=none", "trainer.log_every_n_steps=2")  # Another key, and no more.
