@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import time
 
 import pytest
 from hypothesis import given, settings
@@ -22,7 +23,7 @@ from deadreckon.netcode.duel.packets import (
     decode,
     encode,
 )
-from deadreckon.netcode.duel.wire import HOST, bound_socket
+from deadreckon.netcode.duel.wire import HOST, Wire, bound_socket
 
 COMMAND = Command(10**6, 50, 50.0, 40.0, 90.0, True, 1.0, 40, 0.0, 0.0, 0.0)
 
@@ -102,7 +103,7 @@ class Sender:
         self.wire, self._ports, self._datagrams, self._next = wire, ports, iter(datagrams), start
 
     def advance(self, now):
-        list(self.wire.received())
+        list(self.wire.received(now))
         if now >= self._next:
             if (data := next(self._datagrams, None)) is None:
                 return None
@@ -145,6 +146,18 @@ def test_nothing_that_a_player_sends_breaks_the_server_or_its_rules(said):
     assert max(abs(body.step) for body in duel.history.paths[1].bodies) < 22
     assert sum(stint.shots for stint in duel.history.stints if stint.seat == 1) <= 6
     json.dumps(duel.figures, allow_nan=False)
+
+
+def test_a_packet_that_is_read_late_keeps_its_time_of_arrival():
+    with bound_socket() as udp:
+        wire, waits = Wire(udp), []
+        for _ in range(5):
+            wire.send(udp.getsockname()[1], KEYS[0], Leave())
+            sent_by = time.monotonic()
+            time.sleep(0.05)
+            ((*_, arrival),) = wire.received(time.monotonic())
+            waits.append(arrival - sent_by)
+    assert sorted(waits)[2] < 0.005
 
 
 def test_sockets_are_on_the_loopback_address_only():

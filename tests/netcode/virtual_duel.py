@@ -1,6 +1,7 @@
 """A whole duel over real UDP sockets, in one thread and on a clock that jumps, so the machine's speed plays no part."""
 
 import select
+import socket
 from contextlib import ExitStack
 
 from deadreckon.netcode.duel.bots import Marksman, opponent_bot
@@ -11,7 +12,7 @@ from deadreckon.netcode.duel.player import Keys, Player
 from deadreckon.netcode.duel.referee import Referee
 from deadreckon.netcode.duel.scoreboard import scoreboard, summary
 from deadreckon.netcode.duel.server import Server
-from deadreckon.netcode.duel.wire import SILENCE_S, Clock, Wire, bound_socket, run
+from deadreckon.netcode.duel.wire import SILENCE_S, SO_TIMESTAMP, Clock, Wire, bound_socket, run
 from deadreckon.netcode.hits import geometric_hits
 
 KEYS = (b"host-key", b"guestkey")
@@ -69,7 +70,9 @@ class VirtualDuel(ExitStack):
         self.history, self.nodes = self.server.history, [self.server]
 
     def new_wire(self):
-        return Wire(self.enter_context(bound_socket()))
+        udp = self.enter_context(bound_socket())
+        udp.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMP, 0)  # The kernel's stamps are of the real clock.
+        return Wire(udp)
 
     def new_client(self, key, player, show=None):
         menu = self.enter_context(Menu(self.sources))

@@ -54,13 +54,14 @@ class Client:
     def advance(self, now: float) -> float | None:
         if self._heard_at is None:
             self._heard_at = now
-        for port, key, packet in self.wire.received():
+        for port, key, packet, arrival in self.wire.received(now):
             if (port, key) != (self._port, self._key):
                 self.wire.dropped += 1
             elif isinstance(packet, Leave):
                 return None
             else:
-                self._receive(packet, now)
+                self._heard_at, self._patience_s = now, SILENCE_S
+                self._receive(packet, arrival)
         if self._player.has_quit:
             return None
         if now - self._heard_at > self._patience_s:
@@ -86,11 +87,10 @@ class Client:
     def leave(self) -> None:
         self._send(Leave())
 
-    def _receive(self, packet: Packet, now: float) -> None:
-        self._heard_at, self._patience_s = now, SILENCE_S
+    def _receive(self, packet: Packet, arrival: float) -> None:
         match packet:
             case Echo():
-                self.clock.add(packet.asked_at, packet.server_time, now)
+                self.clock.add(packet.asked_at, packet.server_time, arrival)
             case Truth():
                 self._truth = packet
             case Snapshot():
@@ -99,7 +99,7 @@ class Client:
                 if self._snapshot is None or packet.beat > self._snapshot.beat:
                     self._snapshot = packet
                 if self.clock.is_set:
-                    self._latencies_s.append(now + self.clock.offset_s - packet.beat * _TIC_S)
+                    self._latencies_s.append(arrival + self.clock.offset_s - packet.beat * _TIC_S)
 
     def _play_frame(self, snapshot: Snapshot, server_time: float) -> None:
         settings, last = self._player.settings, self._commands[-1] if self._commands else None

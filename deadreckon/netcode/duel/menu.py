@@ -25,7 +25,7 @@ Source = str | Path
 
 _SHIPPED = {"forecaster": "forecaster-doom", "drl": "drl-arena", "bc": "bc-doom", "gail": "gail-doom"}
 BUILT_IN: dict[str, Source] = {name: name for name in CLIENT_METHODS} | {
-    name: SHIPPED / folder for name, folder in _SHIPPED.items() if (SHIPPED / folder).is_dir()
+    name: SHIPPED / folder for name, folder in _SHIPPED.items()
 }
 _DRL_KIND = "depth-q-network"
 

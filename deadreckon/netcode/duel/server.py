@@ -64,9 +64,11 @@ class Server:
         if self._epoch is None:
             self._epoch = now
         time = now - self._epoch
-        for port, key, packet in self.wire.received():
-            if not self._receive(port, key, packet, time):
+        for port, key, packet, arrival in self.wire.received(time):
+            if not self._receive(port, key, packet, arrival):
                 self.wire.dropped += 1
+            elif connection := self._connections.get(self._keys.index(key)):
+                connection.heard_at = time
         self._release(time)
         while (self._beat + 1) / TICS_PER_SECOND <= time and not self._is_over():
             self._beat += 1
@@ -98,7 +100,6 @@ class Server:
         connection = self._connections.get(seat)
         if connection is None or connection.port != port:
             return False
-        connection.heard_at = time
         match packet:
             case Settings():
                 connection.settings = packet

@@ -2,6 +2,8 @@
 
 import select
 import socket
+import struct
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -12,13 +14,17 @@ from deadreckon.netcode.duel.packets import MAX_BYTES, Packet, decode, encode
 HOST = "127.0.0.1"
 SILENCE_S = 5.0
 """After this long without a packet, the other side is taken to be gone."""
+SO_TIMESTAMP = 0x400 if sys.platform == "darwin" else 29
+"""Python does not name it."""
+_TIMEVAL = struct.Struct("@ll" if sys.platform == "linux" else "@li")
 _BURST = 256
 """How many packets are read at once, so that a flood cannot hold up a tic."""
 
 
 def bound_socket() -> socket.socket:
-    """On a free port."""
+    """On a free port. The kernel notes when each packet comes, which may be long before a busy client reads it."""
     udp = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    udp.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMP, 1)
     udp.bind((HOST, 0))
     return udp
 
@@ -34,15 +40,17 @@ class Wire:
         with suppress(BlockingIOError):  # A full buffer loses the packet, as UDP may.
             self.socket.sendto(encode(key, packet), (HOST, port))
 
-    def received(self) -> Iterator[tuple[int, bytes, Packet]]:
-        """The sender's port, the key and the packet, for those that are waiting."""
+    def received(self, now: float) -> Iterator[tuple[int, bytes, Packet, float]]:
+        """For each that is waiting: the sender's port, the key, the packet, and when it came by the clock of `now`."""
+        wall_time = time.time()
         for _ in range(_BURST):
             try:
-                data, (host, port) = self.socket.recvfrom(MAX_BYTES + 1)
+                data, notes, _, (host, port) = self.socket.recvmsg(MAX_BYTES + 1, socket.CMSG_SPACE(16))
             except BlockingIOError:
                 return
             if host == HOST and (decoded := decode(data)):
-                yield port, *decoded
+                stamps = (_TIMEVAL.unpack_from(note) for _, _, note in notes)
+                yield port, *decoded, now - sum(wall_time - seconds - micros / 1e6 for seconds, micros in stamps)
             else:
                 self.dropped += 1
 
