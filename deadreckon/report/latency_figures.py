@@ -32,7 +32,7 @@ def by_latency_figure(panels: Mapping[str, Mapping[str, Sequence[Measured]]]) ->
             if len(latencies) > 1:
                 axes.errorbar(latency, value, marker=_MARKERS[number % len(_MARKERS)], markersize=4, **style)
             else:
-                axes.bar(number, value, **style)
+                axes.bar(number, value, hatch="//" * (number // 10), **style)  # There are ten colours.
         axes.set(xticks=latencies if len(latencies) > 1 else [], ylim=(0, None))
         _label(axes, "latency, ms" if len(latencies) > 1 else f"at {latencies[0]:g} ms", title)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=6, frameon=False)
