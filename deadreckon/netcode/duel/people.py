@@ -10,7 +10,7 @@ from deadreckon.netcode.movement import RUN_FORWARD, RUN_SIDE, WALK_FORWARD, WAL
 
 LATENCIES_MS = (0, 50, 100, 150, 200, 300, 500)
 _DEGREES_PER_PIXEL = 0.1
-_NUMBER_KEYS = [getattr(pygame, f"K_{digit}") for digit in "1234567890"]
+METHOD_KEYS = "1234567890-="
 
 
 class Person(Player):
@@ -45,8 +45,8 @@ class Person(Player):
 
     def _changed(self, key: int) -> Settings:
         now = self.settings
-        if key in _NUMBER_KEYS[: len(self.methods)]:
-            return now._replace(method=self.methods[_NUMBER_KEYS.index(key)], remedy=Mode.PLAIN)
+        if method := dict(zip(map(ord, METHOD_KEYS), self.methods, strict=False)).get(key):
+            return now._replace(method=method, remedy=Mode.PLAIN)
         match key:
             case pygame.K_q | pygame.K_e:
                 place = self.methods.index(now.method) + (1 if key == pygame.K_e else -1)

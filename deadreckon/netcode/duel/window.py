@@ -12,7 +12,7 @@ import pygame
 from deadreckon.errors import DeadreckonError
 from deadreckon.netcode.arena import Arena, open_arena
 from deadreckon.netcode.duel.packets import Mode
-from deadreckon.netcode.duel.people import Person
+from deadreckon.netcode.duel.people import METHOD_KEYS, Person
 from deadreckon.netcode.duel.player import Scene
 from deadreckon.netcode.duel.screen import SIZE, picture
 
@@ -73,8 +73,7 @@ class Window:
         self._write(f"was hit {snapshot.hits_taken}", 24, topright=(_WIDTH - 12, 42))
         for number, name in enumerate(self._person.methods):
             colour = "yellow" if name == settings.method and not remedy else "grey70"
-            digit = (number + 1) % 10 if number < 10 else "–"
-            self._write(f"{digit}  {name}", 20, colour, topleft=(12, 76 + 16 * number))
+            self._write(f"{METHOD_KEYS[number : number + 1]}  {name}", 20, colour, topleft=(12, 76 + 16 * number))
         for number, line in enumerate(_HELP):
             self._write(line, 22, midtop=(_WIDTH // 2, _HEIGHT - 46 + 20 * number))
         if not snapshot.opponent_present:
