@@ -1,12 +1,17 @@
 """The one way that hot loops are compiled."""
 
+import inspect
 import sys
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from numbers import Number
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,7 +38,19 @@ event.register("numba:compile", _CompilationNotice())
 
 def kernel(function: Function) -> Function:
     """Compile with numba: serial and free of the GIL, so safe in threads and in forked workers."""
+    function.__qualname__ += f"_{_imports_checksum(function):x}"  # The name of its file in the disk cache.
     compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
     with suppress(RuntimeError):  # With no writable cache folder, each process compiles for itself.
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def _imports_checksum(function: Callable[..., Any]) -> int:
+    """Imported kernels and constants are compiled in, yet numba notices changes in a kernel's own file only."""
+    parts: list[object] = []
+    for value in function.__globals__.values():
+        if isinstance(value, Number):
+            parts.append(value)
+        elif is_jitted(value) and value.__module__ != function.__module__:
+            parts += [value.__qualname__, zlib.crc32(Path(inspect.getfile(value.py_func)).read_bytes())]
+    return zlib.crc32(repr(parts).encode())
