@@ -10,7 +10,7 @@ from box_worlds import FAR, GROUND, box, path, record, room, shell, street, tunn
 VLP16 = {"beams": 16, "elevation_deg": (-15, 15), "columns": 900}
 
 # How many times the errors that are allowed to `map` each method may make.
-LENIENCE = {"map": 1}
+LENIENCE = {"map": 1, "network": 5}
 
 
 @pytest.fixture(params=LENIENCE)

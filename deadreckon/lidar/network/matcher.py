@@ -18,7 +18,7 @@ class NetworkMatcher:
     """A frame is a scan's pyramid, so that along a drive each is computed once."""
 
     def __init__(self, network: OdometryNetwork) -> None:
-        self.network = network.eval()
+        self.network, self.range_m = network.eval(), network.sampling.range_m
         self._device = next(network.parameters()).device
 
     @staticmethod
@@ -26,9 +26,8 @@ class NetworkMatcher:
         folder = model_path(method)
         stored = load_model(folder, KIND)
         try:
-            with torch.random.fork_rng(
-                devices=[]
-            ):  # Building draws weights; the caller's random numbers stay as they were.
+            # Building draws weights; the caller's random numbers stay as they were.
+            with torch.random.fork_rng(devices=[]):
                 network = build_network(stored.settings)
             load_weights(network, stored)
         except InputError as error:

@@ -1,5 +1,6 @@
 """Frame-to-frame tracking, around any method that finds the motion between two scans."""
 
+import math
 from typing import Generic, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
@@ -10,10 +11,14 @@ from deadreckon.lidar.registration.tracker import Estimate, Prediction
 from deadreckon.lidar.registration.twists import advance, twist_between
 
 Frame = TypeVar("Frame")
+_SLIP = 5.0
+"""A rise in `Scene.misfit` from one pair to the next that means a bad guess, as when scans were left out."""
 
 
 @runtime_checkable
 class PairMatcher(Protocol[Frame]):
+    """One that ignores far points also has a `range_m`, so that a scene is judged by the part that it sees."""
+
     def prepare(self, points: np.ndarray) -> Frame | None:
         """All the work that needs only one scan: (M, 3) float32, cleaned and deskewed. None if too few points."""
 
@@ -27,6 +32,7 @@ class PairTracker(Generic[Frame]):
     def __init__(self, matcher: PairMatcher[Frame]) -> None:
         self._matcher = matcher
         self._previous: tuple[Frame, Scene] | None = None
+        self._last_misfit = math.inf
 
     def start(self, sweep: Sweep, estimate: Estimate) -> bool:
         current = self._prepare(sweep.deskewed(estimate.sweep_twist))
@@ -39,20 +45,26 @@ class PairTracker(Generic[Frame]):
             return None
         (previous_frame, previous_scene), (frame, scene) = self._previous, current
         guess = np.linalg.solve(prediction.world_from_last, prediction.world_from_sensor)
-        guesses = [guess]
-        if prediction.is_unsure:
-            guesses += previous_scene.other_guesses(scene, guess, prediction.elapsed_s)
-        found = (self._matcher.match(previous_frame, frame, start) for start in guesses)
-        motions = [np.asarray(motion, float) for motion in found if motion is not None and np.isfinite(motion).all()]
+
+        def matched(guesses: list[np.ndarray]) -> list[np.ndarray]:
+            found = (self._matcher.match(previous_frame, frame, start) for start in guesses)
+            return [np.asarray(motion, float) for motion in found if motion is not None and np.isfinite(motion).all()]
+
+        motions = matched([guess])
+        misfit = previous_scene.misfit(scene, motions[0]) if motions else math.inf
+        if (prediction.is_unsure or misfit > self._last_misfit + _SLIP) and not scene.is_degenerate:
+            motions += matched(previous_scene.other_guesses(scene, guess, prediction.elapsed_s))
         if not motions:
             return None
+        likeliest = previous_scene.likeliest(scene, motions)
         self._previous = current
-        motion = scene.coasted(previous_scene.likeliest(scene, motions), guess, prediction.elapsed_s)
+        self._last_misfit = misfit if len(motions) == 1 else previous_scene.misfit(scene, likeliest)
+        motion = scene.coasted(likeliest, guess, prediction.elapsed_s)
         # By way of a twist, so that a float32 rotation's rounding does not pile up over a drive.
         twist = twist_between(np.eye(4), motion)
         return Estimate(advance(prediction.world_from_last, twist), twist * prediction.sweep_share, scene.is_degenerate)
 
     def _prepare(self, points: np.ndarray) -> tuple[Frame, Scene] | None:
-        scene = Scene.of(points, self._previous and self._previous[1])
+        scene = Scene.of(points, self._previous and self._previous[1], getattr(self._matcher, "range_m", math.inf))
         frame = self._matcher.prepare(points) if scene else None
         return (frame, scene) if scene and frame is not None else None

@@ -10,22 +10,31 @@ from deadreckon.lidar.registration.thinning import FEWEST_POINTS, thin
 from deadreckon.lidar.registration.twists import advance, twist_between
 from deadreckon.lidar.registration.voxel_map import VoxelMap
 
+# One scan of a tunnel shows a few false surfaces now and then, so it takes more of them to end a degenerate stretch.
+_STRICTNESS_AFTER_DEGENERATE = 5.0
+
 
 class Scene:
-    def __init__(self, points: np.ndarray, cell_m: float) -> None:
+    def __init__(self, points: np.ndarray, cell_m: float, follows_degenerate: bool = False) -> None:
         """From (N, 3) points that were thinned to `cell_m`."""
         self._points, self._cell_m = points, cell_m
         self._planes = VoxelMap()
         self._planes.insert(points.astype(np.float64), np.zeros(3), cell_m)
         # Matched to itself, so that the verdict does not depend on how good the method is.
         self._support = self._support_for(self, np.eye(4))
-        self.is_degenerate = self._support.weakest < 1
+        self._strictness = _STRICTNESS_AFTER_DEGENERATE if follows_degenerate else 1.0
+        self.is_degenerate = self._support.weakest < self._strictness
 
     @staticmethod
-    def of(points: np.ndarray, last: "Scene | None") -> "Scene | None":
-        """None if there are too few points."""
+    def of(points: np.ndarray, last: "Scene | None", range_m: float) -> "Scene | None":
+        """Of the points within `range_m` along every axis. None if there are too few."""
         thinned, cell_m = thin(Sweep(points), last._cell_m) if last else thin(Sweep(points))
-        return Scene(thinned.points, cell_m) if len(thinned.points) >= FEWEST_POINTS else None
+        near = thinned.points[np.abs(thinned.points).max(axis=1) < range_m]
+        return Scene(near, cell_m, bool(last and last.is_degenerate)) if len(near) >= FEWEST_POINTS else None
+
+    def misfit(self, later: "Scene", pose: np.ndarray) -> float:
+        """How much worse `later` fits this scene at the (4, 4) `pose` than it fits itself."""
+        return later._support.score - self._support_for(later, pose).score
 
     def other_guesses(self, later: "Scene", guess: np.ndarray, elapsed_s: float) -> list[np.ndarray]:
         """(4, 4) poses of `later` in this scene's frame, from a wide search around `guess`."""
@@ -44,7 +53,7 @@ class Scene:
         """The (4, 4) `pose`, but as `guess` in the directions that this scene leaves open."""
         if not self.is_degenerate:
             return pose
-        open_part = self._support.open_part()
+        open_part = self._support.open_part(self._strictness)
         target = advance(np.eye(4), coasting_twist(twist_between(np.eye(4), guess), open_part, elapsed_s))
         return advance(pose, open_part @ twist_between(pose, target))
 
