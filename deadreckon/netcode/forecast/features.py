@@ -1,7 +1,7 @@
 """From the graph's inputs to what the network reads, in the player's own frame: x ahead and y to the left.
 
-Distances are in seconds at the game's usual speed, so that any units will do. The batch is the last axis here, which
-makes every slice and broadcast contiguous: at a tick's size, that is most of their cost.
+Distances are in seconds at the game's usual speed, so that any units will do. Values are (1, n, B), and vectors
+(2, n, B). A tick's time goes on the number of operations and on strided access, and this layout needs least of both.
 """
 
 import math
@@ -34,7 +34,7 @@ _MAP_UNITS_A_TIC = 16.6
 
 class Reading(NamedTuple):
     features: Tensor
-    """(FEATURES, B)."""
+    """(1, FEATURES, B)."""
     velocity: Tensor
     """(2, 1, B)."""
     thrust: Tensor
@@ -44,8 +44,9 @@ class Reading(NamedTuple):
     slide: Tensor
     """(2, 4, B) what the walls would do to that path, as a velocity."""
     cos: Tensor
-    """(1, B) of the heading: the yaw, or without one the course."""
-    sin: Tensor
+    """(1, 1, B) of the heading: the yaw, or without one the course."""
+    sines: Tensor
+    """(2, 1, B) its sine, and minus that."""
 
 
 def coasting_s(seconds: np.ndarray) -> np.ndarray:
@@ -56,8 +57,12 @@ def coasting_s(seconds: np.ndarray) -> np.ndarray:
     return FRICTION * (1 - FRICTION ** (np.maximum(seconds, 0) / TIC_S)) / (1 - FRICTION) * TIC_S
 
 
-def into_frame(x: Tensor, y: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor]:
-    return x * cos + y * sin, y * cos - x * sin
+def into_frame(vectors: Tensor, cos: Tensor, sines: Tensor) -> Tensor:
+    return vectors * cos + vectors.flip(0) * sines
+
+
+def out_of_frame(vectors: Tensor, cos: Tensor, sines: Tensor) -> Tensor:
+    return vectors * cos - vectors.flip(0) * sines
 
 
 class Constants(nn.Module):
@@ -80,12 +85,14 @@ class Features(nn.Module):
         turns = np.arange(BEARINGS) * _BEARING
         self.the = Constants(
             lags=_LAGS[:, None] * TIC_S,
+            spans=np.diff(np.eye(len(_LAGS)), axis=0),
+            signs=np.array([1, -1])[:, None, None],
             per_width=1 / (widths[:, None] * TIC_S),
             thrust_of_change=kept / (1 - kept),
             # From the turn in each span to the turn since each thrust was given.
             turn_since=-(np.tri(_SPANS, k=-1) + spans * (0.5 - 0.5 / widths))[:-1],
             recency=8.0 ** -np.arange(_SPANS - 2)[:, None],
-            age=np.log1p(_LAGS[: _SPANS - 2, None]),
+            age=np.log1p(_LAGS[None, : _SPANS - 2]),
             coasting=coasting_s(KNOTS_S)[:, None],
             knots=KNOTS_S[:, None],
             slide_knots=np.eye(len(KNOTS_S))[SLIDE_KNOTS],
@@ -101,139 +108,143 @@ class Features(nn.Module):
         self, time: Tensor, offset: Tensor, yaw: Tensor, others: Tensor, clearance: Tensor, floor: Tensor, speed: Tensor
     ) -> Reading:
         the, per_speed = self.the, 1 / speed
-        sums, last_step = self._sums_by_span(time, offset * per_speed, yaw)
-        world_x, world_y, climb, turn, gap = (sums[:5] / sums[5].clamp(min=1e-4)).unbind()
-        known = sums[5] * the.per_width
+        sums, covered, last_steps = self._sums_by_span(time, offset * per_speed, yaw)
+        world_velocities, climb, turn, gap = (sums / covered.clamp(min=1e-4)).split([2, 1, 1, 1])
+        known = covered * the.per_width
 
         others = others.permute(2, 1, 0)
-        absent = others[0].isnan()
-        other_x, other_y, other_vx, other_vy = (torch.where(absent, 0.0, others) * per_speed).unbind()
-        angles = torch.atan2(torch.cat([world_y[:1], other_y]), torch.cat([world_x[:1], other_x]))
-        newest_yaw = yaw[:, -1:].T
+        absent = others[:1].isnan()
+        places, motions = (others.masked_fill(absent, 0) * per_speed).split(2)
+        x, y = torch.cat([world_velocities[:, :1], places], dim=1).split(1)
+        angles = torch.atan2(y, x)
+        newest_yaw = yaw[:, -1].reshape(1, 1, -1)
         no_yaw = newest_yaw.isnan()
-        heading = torch.where(no_yaw, angles[:1], newest_yaw * (math.pi / 180))
-        cos, sin = heading.cos(), heading.sin()
-        ahead, left = into_frame(
-            torch.cat([world_x, last_step[0], other_x, other_vx]),
-            torch.cat([world_y, last_step[1], other_y, other_vy]),
-            cos,
-            sin,
-        )
-        own, around = torch.stack([ahead, left]).split([_SPANS + 2, 2 * NEAREST], dim=1)
-        velocities, velocity = own[:, :_SPANS], own[:, :1]
+        heading = torch.where(no_yaw, angles[:, :1], newest_yaw * (math.pi / 180))
+        cos, sines = heading.cos(), heading.sin() * the.signs
+        vectors = into_frame(torch.cat([world_velocities, last_steps, places, motions], dim=1), cos, sines)
+        velocities, last_steps, places, motions = vectors.split([_SPANS, 2, NEAREST, NEAREST], dim=1)
+        velocity = velocities[:, :1]
 
-        keys, strength, key_features = self._keys(velocities, climb, sums[3], known)
-        thrust = torch.where(strength[:1] < _STRONGEST_KEYS, keys[:, :1], velocity)
+        keys, strength, key_features = self._keys(velocities, climb, sums[3:4], known)
+        thrust = torch.where(strength[:, :1] < _STRONGEST_KEYS, keys[:, :1], velocity)
         roll_out = (velocity - thrust) * the.coasting + thrust * the.knots
 
-        no_walls = clearance[:, :1].T.isnan()
-        room = (clearance * per_speed).masked_fill(no_walls.T, REACH_S)
-        course, to_others = (angles * (1 / _BEARING)).split([1, NEAREST])
-        bearings = torch.cat([heading * (1 / _BEARING) + the.around_heading, course + the.around_course, to_others])
-        room_around, room_ahead, room_to_others = _look(room.T, bearings).split(
-            [len(_AROUND_HEADING), len(_AROUND_COURSE), NEAREST]
+        no_walls = clearance[:, :1].isnan()
+        room = (clearance * per_speed).masked_fill(no_walls, REACH_S)
+        course, to_others = (angles * (1 / _BEARING)).split([1, NEAREST], dim=1)
+        bearings = [heading * (1 / _BEARING) + the.around_heading, course + the.around_course, to_others]
+        room_around, room_ahead, room_to_others = _look(room.T[None], torch.cat(bearings, dim=1)).split(
+            [len(_AROUND_HEADING), len(_AROUND_COURSE), NEAREST], dim=1
         )
-        slide = self._slide(the.slide_knots @ roll_out, room, heading, cos, sin)
+        slide = self._slide(the.slide_knots @ roll_out, room, heading, cos, sines)
         pace = _length(velocities[:, :2])
-        floor = floor.T
+        floor = floor.T[None]
         no_floor = floor.isnan()
-        features = [
-            own.flatten(0, 1) * 1.5,
+        features = _joined(
+            _flat(vectors[:, : _SPANS + 2]) * 1.5,
             pace,
-            _soften(torch.cat([turn * 0.7, climb[:6] * 6])).clamp(-4, 4),
-            ((climb[:3] - climb[1:4]) * _MAP_UNITS_A_TIC).clamp(-1.5, 1.5),
-            torch.cat([(gap[:4] * (1 / TIC_S)).clamp(max=5), known]) - 1,
-            torch.cat([no_yaw, no_walls, no_floor[:1]]).float(),
+            _soften(_joined(turn * 0.7, climb[:, :6] * 6)).clamp(-4, 4),
+            ((climb[:, :3] - climb[:, 1:4]) * _MAP_UNITS_A_TIC).clamp(-1.5, 1.5),
+            _joined((gap[:, :4] * (1 / TIC_S)).clamp(max=5), known) - 1,
+            _joined(no_yaw, no_walls.reshape(1, 1, -1), no_floor[:, :1]).float(),
             *key_features,
-            torch.cat([room_around * -12, room_around[::2] * -3, room_ahead / (pace[:1] * -0.25 - 0.0125)]).exp() * 2,
-            slide.flatten(0, 1) * 5,
-            *self._floor(floor.masked_fill(no_floor, 0), climb[:1] * (speed * TIC_S)),
-            *_others(around, velocity, room_to_others, absent),
-        ]
-        return Reading(torch.cat(features), velocity, thrust, roll_out, slide, cos, sin)
+            _joined(room_around * -12, room_around[:, ::2] * -3, room_ahead / (pace[:, :1] * -0.25 - 0.0125)).exp() * 2,
+            _flat(slide) * 5,
+            *self._floor(floor.masked_fill(no_floor, 0), climb[:, :1] * (speed * TIC_S)),
+            *_others(places, motions, velocity, room_to_others, absent),
+        )
+        return Reading(features, velocity, thrust, roll_out, slide, cos, sines)
 
-    def _sums_by_span(self, time: Tensor, offset: Tensor, yaw: Tensor) -> tuple[Tensor, Tensor]:
-        """(6, spans, B) x, y, z, turn, gap × time and time covered; and (2, 2, B) the last two steps' velocities."""
-        rows = torch.cat([offset, yaw[:, None] * (1 / 360), time[:, None]], dim=1)
+    def _sums_by_span(self, time: Tensor, offset: Tensor, yaw: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """By span, the sums of x, y, z, turn and gap × time, and the time covered; and the last two velocities."""
+        time = time[:, None]
+        rows = torch.cat([offset, yaw[:, None] * (1 / 360), time], dim=1)
         steps, turns, gaps = (rows[..., 1:] - rows[..., :-1]).split([3, 1, 1], dim=1)
         turns = (turns - turns.round()).masked_fill(turns.isnan(), 0) * (2 * math.pi)
-        per_gap = 1 / gaps.clamp(min=1e-6)
+        per_gap = gaps.clamp(min=1e-6).reciprocal()
         # (B, lags, steps) the share of each step that lies within each lag.
-        within = ((time[:, None, 1:] + self.the.lags) * per_gap).clamp(0, 1)
-        totals = (within @ torch.cat([steps, turns, gaps * gaps, gaps], dim=1).transpose(1, 2)).permute(2, 1, 0)
-        return totals[:, 1:] - totals[:, :-1], (steps[:, :2, -2:] * per_gap[..., -2:]).permute(1, 2, 0)
+        within = ((time[..., 1:] + self.the.lags) * per_gap).clamp(0, 1)
+        totals = within @ torch.cat([steps, turns, gaps * gaps, gaps], dim=1).transpose(1, 2)
+        sums, covered = (self.the.spans @ totals.permute(2, 1, 0)).split([5, 1])
+        return sums, covered, (steps * per_gap)[:, :2, -2:].permute(1, 2, 0)
 
     def _keys(self, velocities: Tensor, climb: Tensor, turned: Tensor, known: Tensor) -> tuple[Tensor, Tensor, list]:
         """The thrust that explains each change of velocity, in the frame that the player then had: the keys held."""
-        the = self.the
-        change = (velocities[:, :-1] - velocities[:, 1:]) * (known[1:] > 0.01)
-        thrust_x, thrust_y = (velocities[:, :-1] + change * the.thrust_of_change).unbind()
+        the, later = self.the, velocities[:, :-1]
+        change = (later - velocities[:, 1:]) * (known[:, 1:] > 0.01)
         back = the.turn_since @ turned
-        keys = torch.stack(into_frame(thrust_x, thrust_y, back.cos(), back.sin()))
+        keys = into_frame(later + change * the.thrust_of_change, back.cos(), back.sin() * the.signs)
         strength = _length(keys)
-        keys = keys * (_STRONGEST_KEYS / strength.clamp(min=_STRONGEST_KEYS))
+        keys = keys / (strength * (1 / _STRONGEST_KEYS)).clamp(min=1)
         # In the air or against a wall the keys do not show, and the last that did are the best guess.
-        falling = ((_length(change) < 0.002) & (climb[:-1] < 0))[:-1]
-        shown = (~falling & (strength[:-1] < _STRONGEST_KEYS)).float()
+        falling = (_length(change[:, :-1]) < 0.002) & (climb[:, :-2] < 0)
+        shown = (~falling & (strength[:, :-1] < _STRONGEST_KEYS)).float()
         steady = (_length(keys[:, :-1] - keys[:, 1:]) < 0.03).float()
-        weights = torch.stack([shown, shown * steady]) * the.recency
+        weights = torch.cat([shown, shown * steady]) * the.recency
         weights = weights / weights.sum(1, keepdim=True).clamp(min=1e-10)  # Added, the exporter would take it for 0.
-        last_shown = (weights[:, None] * keys[:, :-1]).sum(2).flatten(0, 1)
+        last_shown = (weights[:, None] * keys[:, :-1]).sum(2)
         features = [
-            torch.cat([keys.flatten(0, 1), last_shown, falling[:2].float(), steady[:1]]) * 1.5,
-            (weights * the.age).sum(1),
-            strength[:4].clamp(max=3) - 1,
+            _joined(_flat(keys), _flat(last_shown), falling[:, :2].float(), steady[:, :1]) * 1.5,
+            _flat(the.age @ weights),
+            strength[:, :4].clamp(max=3) - 1,
         ]
         return keys, strength, features
 
-    def _slide(self, wish: Tensor, room: Tensor, heading: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-        """From (2, 4, B) wished places to the nearest that can be reached, as a flat wall would slide the player."""
-        along = torch.stack(into_frame(wish[0], wish[1], cos, -sin), dim=2) @ self.the.rays
+    def _slide(self, wish: Tensor, room: Tensor, heading: Tensor, cos: Tensor, sines: Tensor) -> Tensor:
+        """From wished places to the nearest that can be reached, as a flat wall would slide the player."""
+        along = out_of_frame(wish, cos, sines).permute(1, 2, 0) @ self.the.rays
         reached = torch.minimum(along.relu(), room)
-        gain = reached * (along + along - reached)
-        most_gain, best = gain.max(2)
+        gain, best = (reached * (along + along - reached)).max(2)
         angle = best * _BEARING - heading
-        nearest = torch.stack([angle.cos(), angle.sin()]) * reached.gather(2, best[..., None])[..., 0]
-        blocked = most_gain < 0.99 * (wish * wish).sum(0)
+        nearest = torch.cat([angle.cos(), angle.sin()]) * reached.gather(2, best[..., None])[..., 0]
+        blocked = gain < 0.99 * (wish * wish).sum(0)
         return (nearest - wish) * (blocked * self.the.per_slide_knot)
 
     def _floor(self, height: Tensor, climb_a_tic: Tensor) -> list[Tensor]:
         """Where the floor drops, and how long a fall would last. Only a .wad has floors, so these are Doom's units."""
         height = (height * (height < 48)).clamp(min=-200)
         above_it = climb_a_tic.clamp(max=0) * self.the.floor_tics - self.the.fallen - height
-        drops = torch.cat([(height[:-1] - height[1:]) * 0.5, above_it])
+        drops = _joined((height[:, :-1] - height[:, 1:]) * 0.5, above_it)
         return [_soften(height * (1 / 8)) * 0.7, (drops.relu() * (1 / 3)).tanh() * 2]
 
 
-def _others(around: Tensor, velocity: Tensor, room: Tensor, absent: Tensor) -> list[Tensor]:
+def _others(places: Tensor, motions: Tensor, velocity: Tensor, room: Tensor, absent: Tensor) -> list[Tensor]:
     """The opponent that the player is most likely fighting, and the nearest one."""
-    place, motion = around.split(NEAREST, dim=1)
-    motion = motion.clamp(-2, 2)  # A respawn is no velocity.
-    distance = _length(place) + 1e-3
-    way = place / distance
+    motions = motions.clamp(-2, 2)  # A respawn is no velocity.
+    distance = _length(places) + 1e-3
+    way = places / distance
     in_sight = (room > 0.8 * distance.clamp(max=REACH_S) - 0.06).float()
-    (ahead, left), (passing_ahead, passing_left) = way.unbind(), (motion - velocity).unbind()
+    (ahead, left), (passing_ahead, passing_left) = way.split(1), (motions - velocity).split(1)
     crossing = (ahead * passing_left - left * passing_ahead) / (distance + 0.1)
     nearness = (distance * -1.5).exp()
     singles = [torch.ones_like(ahead), (left * 4).tanh() * ahead.relu(), _soften(crossing), nearness * 2, in_sight]
-    each = torch.cat([torch.stack(singles), way, way * ((distance * -6).exp() * 4), motion])
+    each = torch.cat([*singles, way, way * ((distance * -6).exp() * 4), motions])
     nearness = nearness.masked_fill(absent, 0)
     weight = ((ahead + in_sight) * 2).exp() * nearness
-    return [(each * (weight / (weight.sum(0) + 1))).sum(1), each[:, 0] * nearness[0]]
+    likeliest = (each * (weight / (weight.sum(1, keepdim=True) + 1))).sum(1, keepdim=True)
+    return [_flat(likeliest), _flat((each * nearness)[:, :1])]
 
 
 def _look(room: Tensor, bearings: Tensor) -> Tensor:
-    """(BEARINGS, B) at (N, B) fractional bearings."""
+    """The room on all `BEARINGS`, at fractional ones."""
     around = bearings - (bearings * (1 / BEARINGS)).floor() * BEARINGS
     before = around.floor()
     index = before.long()
-    room = torch.cat([room, room[:2]])
-    low = room.gather(0, index)
-    return low + (room[1:].gather(0, index) - low) * (around - before)
+    room = _joined(room, room[:, :2])
+    low = room.gather(1, index)
+    return low + (room[:, 1:].gather(1, index) - low) * (around - before)
+
+
+def _joined(*values: Tensor) -> Tensor:
+    return torch.cat(values, dim=1)
+
+
+def _flat(vectors: Tensor) -> Tensor:
+    return vectors.reshape(1, vectors.shape[0] * vectors.shape[1], -1)
 
 
 def _length(vectors: Tensor) -> Tensor:
-    return (vectors * vectors).sum(0).sqrt()
+    return (vectors * vectors).sum(0, keepdim=True).sqrt()
 
 
 def _soften(values: Tensor) -> Tensor:

@@ -31,6 +31,7 @@ class Forecaster(Predictor):
         self._level: Level | None = None
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # A game's other cores are busy, and a tick is too small to share.
+        options.enable_mem_reuse = False  # Sharing buffers costs more than it saves on values this small.
         try:
             self._session = onnxruntime.InferenceSession(stored.onnx, options, ["CPUExecutionProvider"])
         except Exception as error:  # Its errors have no base of their own.

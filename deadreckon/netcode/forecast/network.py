@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from deadreckon.netcode.forecast.features import FEATURES, SLIDE_KNOTS, Constants, Features, coasting_s, into_frame
+from deadreckon.netcode.forecast.features import FEATURES, SLIDE_KNOTS, Constants, Features, coasting_s, out_of_frame
 from deadreckon.netcode.forecast.inputs import KNOTS_S
 
 OPTIONAL_INPUTS = ("yaw", "height", "others", "walls", "floors")
@@ -85,13 +85,13 @@ class ForecastNetwork(nn.Module):
         self, time: Tensor, offset: Tensor, yaw: Tensor, others: Tensor, clearance: Tensor, floor: Tensor
     ) -> Paths:
         the = self.the
-        # Times 1 or NaN. In the exported graph these are constants, so the products that change nothing fall away.
+        # Each factor is 1 or NaN.
         of_yaw, _, of_others, of_walls, of_floors = torch.where(self.knows, 1.0, torch.nan).unbind()
         offset = offset * torch.cat([self.knows.new_ones(2), self.knows[1:2]])[:, None]
         optional = yaw * of_yaw, others * of_others, clearance * of_walls, floor * of_floors
         seen = self.features(time, offset, *optional, self.usual_speed)
 
-        hidden = self.entry(seen.features.T)
+        hidden = self.entry(seen.features[0].T)
         for block in self.blocks:
             hidden = block(hidden)
         outputs = (self.head(_normalised(hidden)).T * 0.3).reshape(_OUTPUTS_A_KNOT, len(KNOTS_S), -1)
@@ -100,10 +100,8 @@ class ForecastNetwork(nn.Module):
             push + more * seen.thrust + turned * (seen.thrust.flip(0) * the.to_the_left) + of_velocity * seen.velocity
         )
         path = seen.roll_out + the.response @ push + (of_slide + 0.5) * (the.slide_at_knots @ seen.slide)
-        x, y = into_frame(path[0], path[1], seen.cos * self.usual_speed, seen.sin * -self.usual_speed)
-        return Paths(
-            torch.stack([x, y]), (spread[0] * 3).clamp(-8, 8) + (the.log_usual_radius + self.usual_speed.log())
-        )
+        log_radius = (spread[0] * 3).clamp(-8, 8) + (the.log_usual_radius + self.usual_speed.log())
+        return Paths(out_of_frame(path * self.usual_speed, seen.cos, seen.sines), log_radius)
 
     def suit(self, usual_speed: float, body_radius: float, knows: Mapping[str, bool]) -> None:
         """Take on the game that it is about to be trained on."""
