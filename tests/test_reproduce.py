@@ -47,9 +47,9 @@ def study(folder, data):
 
 def test_each_ablations_mean_and_spread_stand_beside_its_own_published_figures(tmp_path):
     rows, html = study(tmp_path, "KITTI")
-    assert rows["patent"] == ["full", "2", *["2 ± 1.4"] * 4, "0.90, 0.36", "0.62, 0.38"]
-    assert rows["patent no_mask"] == ["full", "1", *["5"] * 4, "2.12, 0.68", "2.13, 1.16"]
-    assert rows["LOAM"][-1] == "0.79, 0.57" and "not that test" not in html
+    assert rows["patent"] == [*["2 ± 1.4"] * 4, "0.90, 0.36", "0.62, 0.38", "2", "full"]
+    assert rows["patent no_mask"] == [*["5"] * 4, "2.12, 0.68", "2.13, 1.16", "1", "full"]
+    assert rows["LOAM"][5] == "0.79, 0.57" and "not that test" not in html
 
 
 def test_runs_on_overlapping_splits_are_not_passed_off_as_the_published_test(tmp_path):

@@ -51,21 +51,21 @@ def _add_study(page: Page, data: str, pools: Sequence[Pool]) -> None:
     rows = [
         [
             _label(pool),
-            mean_and_spread(pool.values("budget")),
-            len(pool.runs),
             *(mean_and_spread(pool.values(key)) for key in figures),
             *_quoted(_PUBLISHED.get(_method(pool))),
+            len(pool.runs),
+            mean_and_spread(pool.values("budget")),
         ]
         for pool in pools
     ]
     if is_comparable:
-        rows += [[name, *[None] * (2 + len(figures)), *_quoted(quoted)] for name, quoted in _PUBLISHED_ONLY.items()]
+        rows += [[name, *[None] * len(figures), *_quoted(each), None, None] for name, each in _PUBLISHED_ONLY.items()]
     page.text(
-        f"Measured on {data} data: the mean over seeds ± their standard deviation. The last two columns quote the "
+        f"Measured on {data} data: the mean over seeds ± their standard deviation. The published columns quote the "
         "patent's figures for KITTI's sequences 09 and 10, in % and deg/100 m."
         + ("" if is_comparable else " These runs are not that test, so only the order of the rows compares.")
     )
-    page.table(["method", "budget", "seeds", *figures.values(), "published, 09", "published, 10"], rows)
+    page.table(["method", *figures.values(), "published, 09", "published, 10", "seeds", "budget"], rows)
     if all_have(figures):
         page.figure(_study_figure(pools, figures, is_comparable), f"Drift on {data} data. Less is better.")
 
