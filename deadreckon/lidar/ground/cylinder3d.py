@@ -16,6 +16,7 @@ from deadreckon.lidar.ground.plane import level_from_sensor, levelled
 from deadreckon.lidar.ground.sparse import Convolution, Down, Up
 
 _STRAY_SHARE = 0.05
+_REACH_M = np.array([256, 256, 16], np.float32)  # Further out, the network has seen nothing and would only guess.
 
 
 class Logits(NamedTuple):
@@ -96,8 +97,9 @@ class Cylinder3D(nn.Module):
         levelling = level_from_sensor(points)
         if levelling is None:
             return np.zeros(len(points), bool)
-        voxels = self.partition([levelled(points, levelling)]).to(self.voxel_head.weight.device)
-        is_ground = (self(voxels).points > 0).cpu().numpy()
+        level = levelled(points, levelling)
+        voxels = self.partition([level]).to(self.voxel_head.weight.device)
+        is_ground = (self(voxels).points > 0).cpu().numpy() & (np.abs(level) < _REACH_M).all(axis=1)
         # Even with no ground, the network takes a few points for it. So few need a second opinion.
         if is_ground.mean() < _STRAY_SHARE and not geometric_ground(points).any():
             is_ground[:] = False
