@@ -1,4 +1,4 @@
-"""The forecaster on real players, cross-validated by level. It trains 14 models, which takes about half an hour.
+"""The forecaster on real players, cross-validated by level. It trains 8 models, in about 15 CPU-minutes.
 
 `python -m benchmarks.forecast_quality FOLDER` keeps the runs there, reuses finished ones, and prints every table.
 """
@@ -47,21 +47,24 @@ class Tally:
             covered = np.nan if radii is None else (errors <= radii).sum()
             self.sums[name][condition][match] = np.array([len(errors), errors.sum(), hits.sum(), covered])
 
-    def means(self, name: str, condition: str, match: str | None = None) -> np.ndarray:
-        """Error, hit rate and coverage; pooled if no match is named."""
+    def means(self, name: str, condition: str, *matches: str) -> np.ndarray:
+        """Error, hit rate and coverage, pooled over these matches or else all."""
         by_match = self.sums[name][condition]
-        sums = by_match[match] if match else np.sum(list(by_match.values()), axis=0)
+        sums = np.sum([by_match[match] for match in matches or by_match], axis=0)
         return sums[1:] / sums[0]
 
-    def cell(self, name: str, condition: str, match: str | None = None) -> str:
+    def cell(self, name: str, condition: str, *matches: str) -> str:
         if condition not in self.sums[name]:
             return ""
-        (error, hit_rate, _), linear = self.means(name, condition, match), self.means(LINEAR, condition, match)[0]
+        matches = matches or tuple(self.sums[name][condition])
+        (error, hit_rate, _), linear = self.means(name, condition, *matches), self.means(LINEAR, condition, *matches)[0]
         return f"{error:.3g}, {error / linear:.3f}×, {hit_rate:.1%}"
 
     def tables(self) -> str:
         """Each cell is the mean error, its ratio to linear and the hit rate."""
         rows = [[name, *(self.cell(name, condition) for condition in _LINKS)] for name in self.sums]
+        if first_fold := self.sums.get("bc, first fold", {}).get("200 ms"):
+            rows.append(["forecaster, first fold", *(self.cell(_FORECASTER, link, *first_fold) for link in _LINKS)])
         rows.append(["within the radius", *(self._covered(condition) for condition in _LINKS)])
         by_match = [
             [match, *(self.cell(_FORECASTER, condition, match) for condition in _CLEAN), self._covered("200 ms", match)]
@@ -69,8 +72,8 @@ class Tally:
         ]
         return f"{_table(['method', *_LINKS], rows)}\n\n{_table(['match', *_CLEAN, 'within the radius'], by_match)}"
 
-    def _covered(self, condition: str, match: str | None = None) -> str:
-        return f"{self.means(_FORECASTER, condition, match)[2]:.1%}"
+    def _covered(self, condition: str, *matches: str) -> str:
+        return f"{self.means(_FORECASTER, condition, *matches)[2]:.1%}"
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
@@ -90,10 +93,9 @@ def doom(runs: Path, folds: int = 3) -> Tally:
         data = f"data.root='{root}'", f"data.matches.fold={fold}"
         more = f"data.matches.folds={folds}", f"data.pretraining='{root}_pve'"
         forecaster = _trained(runs / f"doom-{fold}", "+experiment=forecast", *data, *more)
-        methods = {"physics": load_method("physics")} | {
-            name: _trained(runs / f"{name}-{fold}", "+experiment=doom_imitation", f"model={name}", *data)
-            for name in ("bc", "gail")
-        }
+        methods = {"physics": load_method("physics")}
+        if fold == 0:  # The one whose levels the shipped policies never saw.
+            methods |= {f"{name}, first fold": load_method(f"{name}-doom") for name in ("bc", "gail")}
         for file in [file for files in list(matches_by_level(root).values())[fold::folds] for file in files]:
             tracks, level = read_match(file), load_level(file.with_suffix(".wad"))
             match = file.stem.removeprefix("dm_").rpartition("_")[0]
