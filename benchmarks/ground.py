@@ -1,23 +1,23 @@
-"""The geometric ground segmenter beside Patchwork++, on real and on simulated scans."""
+"""Both ground segmenters beside Patchwork++, on the labelled real scans."""
 
 import os
 import sys
 import time
+import timeit
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pypatchworkpp
+import torch
 
 from benchmarks.table import Row, real_data
 from deadreckon import segment_ground
+from deadreckon.lidar.ground.augmentation import Labelled
 from deadreckon.lidar.ground.labels import ground_scores, read_labels
 from deadreckon.lidar.scans import read_scan
-from deadreckon.lidar.simulator import SCENES, Drive, DriveSpec
 
-Labelled = tuple[np.ndarray, np.ndarray]
-_TEST_SEEDS = range(9_000, 9_024)  # Never used for tuning.
 _REPEATS = 5
 
 
@@ -63,31 +63,33 @@ def _f1_and_ms(segment: Callable[[np.ndarray], np.ndarray], scan: Labelled) -> t
     return max(scores), 1000 * float(np.median(seconds))
 
 
-def _compare(name: str, scans: Sequence[Labelled], sensor_heights_m: Sequence[float]) -> list[Row]:
+def beside_patchwork(name: str, scans: Sequence[Labelled], sensor_heights_m: Sequence[float]) -> list[Row]:
     f1, ms = np.mean([_f1_and_ms(segment_ground, scan) for scan in scans], axis=0)
     peer = [_f1_and_ms(_patchwork(height), scan) for scan, height in zip(scans, sensor_heights_m, strict=True)]
     peer_f1, peer_ms = np.mean(peer, axis=0)
     # The table shows three digits, which would hide the difference between two F1 scores near 100.
     return [
-        Row(f"100 − ground F1, {name}", 100 - f1, 100 - peer_f1, "Patchwork++", "no higher", f1 >= peer_f1),
-        Row(f"CPU ms a scan, {name}", ms, peer_ms, "Patchwork++", "≤ 1/4", ms <= peer_ms / 4),
+        Row(f"geometric: 100 − F1, {name}", 100 - f1, 100 - peer_f1, "Patchwork++", "no higher", f1 >= peer_f1),
+        Row(f"geometric: CPU ms a scan, {name}", ms, peer_ms, "Patchwork++", "≤ 1/4", ms <= peer_ms / 4),
     ]
 
 
-def _height_above_road(points: np.ndarray, labels: np.ndarray) -> float:
-    """Patchwork++ has to be told this."""
-    road = points[(labels == 40) & (np.linalg.norm(points[:, :2], axis=1) < 12)]
-    return -float(np.linalg.lstsq(np.column_stack([road[:, :2], np.ones(len(road))]), road[:, 2])[0][2])
+def _network_ms(points: np.ndarray, threads: int, clock: Callable[[], float]) -> float:
+    usual_threads = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    seconds = timeit.repeat(lambda: segment_ground(points, "network"), timer=clock, number=1, repeat=2 * _REPEATS)
+    torch.set_num_threads(usual_threads)
+    return 1000 * float(np.median(seconds))
 
 
 def measure() -> list[Row]:
     rows = []
     for path in sorted(real_data().glob("semantic_kitti/sequences/*/velodyne/*.bin")):
-        points = read_scan(path).points
+        points, name = read_scan(path).points, f"real scan {path.stem}"
         labels = read_labels(path.parents[1] / "labels" / f"{path.stem}.label", path, len(points))
-        rows += _compare(f"real scan {path.stem}", [(points, labels)], [pypatchworkpp.Parameters().sensor_height])
-    for beams in (64, 32, 16):
-        drives = (Drive(DriveSpec(seed, SCENES[seed % 3], beams, scans=1)) for seed in _TEST_SEEDS)
-        scans = [(scan.points, scan.labels) for scan in (drive.scan(0) for drive in drives)]
-        rows += _compare(f"{len(scans)} simulated {beams}-beam scans", scans, [_height_above_road(*s) for s in scans])
+        rows += beside_patchwork(name, [(points, labels)], [pypatchworkpp.Parameters().sensor_height])
+        f1, ms = ground_scores(segment_ground(points, "network"), labels).f1, _network_ms(points, 2, time.perf_counter)
+        rows.append(Row(f"network: 100 − F1, {name}", 100 - f1, target="≤ 3", met=f1 >= 97))
+        rows.append(Row(f"network: ms a scan on two threads, {name}", ms, target="≤ 100", met=ms <= 100))
+        rows.append(Row(f"network: CPU ms a scan on one thread, {name}", _network_ms(points, 1, time.process_time)))
     return rows

@@ -16,8 +16,8 @@ _bearing = np.arctan2(np.sign(2 - _perimeter) * (1 - np.abs(_x)), _x)
 CELL_RANGE_M = _RING_RANGE_M.repeat(SECTORS)[: OUTSIDE + 1]
 CELL_X, CELL_Y = (np.outer(_RING_RANGE_M, project(_bearing)).ravel() for project in (np.cos, np.sin))
 
-_COLUMNS_ALONG, _COLUMNS_ACROSS = 6, 4  # In a cell: about 10 cm wide at 10 m, and wider where points are sparser.
-_COLUMNS_A_RING = SECTORS * _COLUMNS_ACROSS
+_COLUMNS_A_METRE = 10
+_COLUMNS_A_SIDE = 1024  # They repeat every 102 m, where points are too sparse to collide often.
 _FARTHEST_M = 256
 _STRAY_BELOW_M = 0.3
 # What lies higher than this above a cell's lowest point overhangs it. Beams spread, so it grows with range.
@@ -33,7 +33,7 @@ def place(points: np.ndarray, level_from_sensor: np.ndarray) -> tuple[np.ndarray
     xx, xy, xz, _ = level_from_sensor[0]
     yx, yy, yz, _ = level_from_sensor[1]
     zx, zy, zz, lift = level_from_sensor[2]
-    far = np.float32(_FARTHEST_M)
+    far, scale, wrap = np.float32(_FARTHEST_M), np.float32(_COLUMNS_A_METRE), _COLUMNS_A_SIDE - 1
     xs, ys, zs = np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.float32)
     for start in range(0, len(points), _BLOCK):
         end = start + _BLOCK
@@ -48,10 +48,9 @@ def place(points: np.ndarray, level_from_sensor: np.ndarray) -> tuple[np.ndarray
             lean = x / (abs(x) + abs(y))
             perimeter = np.float32(1) - lean if y > 0 else np.float32(3) + lean
             sector = np.int32(perimeter * np.float32(SECTORS / 4)) & (SECTORS - 1)
-            row = np.int32(ring * np.float32(_COLUMNS_ALONG))
-            place_in_row = np.int32(perimeter * np.float32(_COLUMNS_A_RING / 4)) & (_COLUMNS_A_RING - 1)
+            row, place_in_row = np.int32((x + far) * scale) & wrap, np.int32((y + far) * scale) & wrap
             cell[i] = np.int32(ring) * SECTORS + sector if inside else OUTSIDE
-            column[i] = row * _COLUMNS_A_RING + place_in_row if inside else 0
+            column[i] = row * _COLUMNS_A_SIDE + place_in_row if inside else 0
             height[i] = z if inside else -far
     return cells, columns, heights
 
@@ -66,6 +65,7 @@ def summarise(
     """
     lowest, counts = np.full(OUTSIDE + 1, np.inf, np.float32), np.zeros(OUTSIDE + 1, np.int32)
     second = lowest.copy()
+    tops_cm = np.empty(_COLUMNS_A_SIDE**2, np.uint16)  # Few columns hold points, so only those are cleared.
     for i in range(len(cells)):
         cell, height = cells[i], heights[i]
         low, next_low = lowest[cell], second[cell]
@@ -73,12 +73,12 @@ def summarise(
         second[cell] = higher if higher < next_low else next_low
         lowest[cell] = height if height < low else low
         counts[cell] += 1
+        tops_cm[columns[i]] = 0
     for cell in range(OUTSIDE):
         if counts[cell] > 2 and second[cell] - lowest[cell] > _STRAY_BELOW_M:  # A lone reflection.
             lowest[cell] = second[cell]
 
-    span, tops_cm = np.zeros_like(lowest), np.zeros(columns.max() + 1, np.uint16)
-    far = np.float32(_FARTHEST_M)
+    span, far = np.zeros_like(lowest), np.float32(_FARTHEST_M)
     for i in range(len(cells)):
         cell = cells[i]
         rise, widest = heights[i] - lowest[cell], span[cell]
