@@ -21,6 +21,8 @@ _LONGEST_GAP_S = 5.0
 _LONGEST_SURE_GAP_S = 0.45
 # While poses are guesses, the velocity may be wrong; a search now and then finds it again.
 _GUESSES_A_SEARCH = 4
+# The last things in view give the noisiest poses, and coasting would repeat their error for ever.
+_COASTING_MEMORY = 0.7
 
 
 class Odometry:
@@ -101,7 +103,10 @@ class Odometry:
     def _track(self, sweep: Sweep, prediction: Prediction, sweep_s: float) -> Estimate | None:
         if self._last_sweep is None or not (estimate := self._tracker.track(sweep, prediction)):
             return None
-        self._velocity = twist_between(self._world_from_last, estimate.world_from_sensor) / self._elapsed_s
+        velocity = twist_between(self._world_from_last, estimate.world_from_sensor) / self._elapsed_s
+        if estimate.degenerate and self._velocity is not None:
+            velocity[3:] = _COASTING_MEMORY * self._velocity[3:] + (1 - _COASTING_MEMORY) * velocity[3:]
+        self._velocity = velocity
         if sweep_s and not prediction.velocity_known:
             # Only now can the first two sweeps be deskewed, so they are matched again.
             prediction = self._predict(sweep_s)

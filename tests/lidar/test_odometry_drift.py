@@ -56,3 +56,12 @@ def test_heavy_traffic_at_16_beams_is_followed_closer_than_by_kiss_icp():
         for poses in (trajectory("map", scans), trajectory(KissIcp(1), scans))
     )
     assert ours < min(peer / 2, 0.05)
+
+
+@pytest.mark.parametrize(("seed", "stride"), [(205, 1), (205, 3), (230, 3)])
+def test_a_bare_highway_at_16_beams_is_not_taken_for_standing_still(seed, stride):
+    drive = Drive(DriveSpec(seed, "highway", beams=16, scans=10, traffic=1 + seed % 2, deskewed=False))
+    numbers = np.arange(4) * stride
+    made = map(drive.scan, numbers)
+    scans = [Scan(scan.points, time, scan.point_times) for scan, time in zip(made, drive.times[numbers], strict=True)]
+    assert trajectory("map", scans)[-1] == pytest.approx(drive.world_from_sensor[numbers[-1]], abs=0.6)

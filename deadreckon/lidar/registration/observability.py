@@ -46,6 +46,11 @@ class Support(NamedTuple):
         """By the logarithm, a pose gains little from more of the road, and much from the few things that face it."""
         return float(np.log(self.counts + _FEWEST_FACING).sum())
 
+    @property
+    def firmness(self) -> float:
+        """As `score`, but ruled by the weakest directions: a sparse scan of a road agrees best with standing still."""
+        return float(-np.log(np.sum(1 / (self.counts + _FEWEST_FACING))))
+
     def open_part(self, strictness: float = 1.0) -> np.ndarray:
         """(6, 6): times a twist, the part of it that too few points face."""
         return np.linalg.solve(self.directions, self.directions * (self.counts < strictness * _FEWEST_FACING)[:, None])

@@ -4,7 +4,7 @@ import numpy as np
 
 from deadreckon.lidar.poses import inverse, transform_points
 from deadreckon.lidar.registration.alignment import Alignment, Fit
-from deadreckon.lidar.registration.search import WINNING_MARGIN, candidate_moves
+from deadreckon.lidar.registration.search import candidate_moves
 from deadreckon.lidar.registration.sweep import Sweep
 from deadreckon.lidar.registration.thinning import FEWEST_POINTS, centroids, thin
 from deadreckon.lidar.registration.tracker import Estimate, Prediction
@@ -15,7 +15,11 @@ _LEAST_SHARE = 0.03
 
 _POOR_HEALTH = 0.6
 _HEALTH_MEMORY = 0.7
+_SEARCH_STRIDE = 2
 _SEARCH_DOUBT = 10.0
+# In units of `Support.firmness`. Sparse scans make few planes, and then the search's own order is the better judge.
+_PREDICTION_HEAD_START = 0.5
+_BEST_CANDIDATE_HEAD_START = 0.35
 
 
 class MapTracker:
@@ -49,17 +53,18 @@ class MapTracker:
         return self._usual_health is not None and bool((fit.health < _POOR_HEALTH * self._usual_health).any())
 
     def _search(self, alignment: Alignment, fit: Fit) -> Fit:
-        """A clearly better fit from farther away than the prediction, or else `fit`."""
+        """A better fit from farther away than the prediction, or else `fit`."""
         prediction = alignment.prediction
         guess = prediction.world_from_sensor
         reference = transform_points(inverse(guess), self._last_world_points)
         points = alignment.sweep.deskewed(prediction.sweep_twist)
         moves = candidate_moves(reference, points, self._cell_m, prediction.elapsed_s)
-        if not moves:
-            return fit
-        best = max((alignment.fit(guess @ move, 2, _SEARCH_DOUBT) for move in moves), key=lambda fit: fit.support.score)
-        rival = alignment.fit(best.estimate.world_from_sensor, 1, _SEARCH_DOUBT)
-        return rival if rival.support.score > fit.support.score + WINNING_MARGIN * prediction.velocity_known else fit
+        fits = [fit, *(alignment.fit(guess @ move, _SEARCH_STRIDE, _SEARCH_DOUBT) for move in moves)]
+        scores = np.array([each.support.firmness for each in fits])
+        scores[0] += _PREDICTION_HEAD_START * prediction.velocity_known
+        scores[1:2] += _BEST_CANDIDATE_HEAD_START * (prediction.is_unsure and not prediction.was_degenerate)
+        best = fits[scores.argmax()]
+        return fit if best is fit else alignment.fit(best.estimate.world_from_sensor, doubt=_SEARCH_DOUBT)
 
     def _remember(self, thinned: Sweep, estimate: Estimate, cell_m: float) -> None:
         self._cell_m = cell_m
