@@ -45,24 +45,25 @@ class PairTracker(Generic[Frame]):
             return None
         (previous_frame, previous_scene), (frame, scene) = self._previous, current
         guess = np.linalg.solve(prediction.world_from_last, prediction.world_from_sensor)
-
-        def matched(guesses: list[np.ndarray]) -> list[np.ndarray]:
-            found = (self._matcher.match(previous_frame, frame, start) for start in guesses)
-            return [np.asarray(motion, float) for motion in found if motion is not None and np.isfinite(motion).all()]
-
-        motions = matched([guess])
-        misfit = previous_scene.misfit(scene, motions[0]) if motions else math.inf
+        first = self._match(previous_frame, frame, guess)
+        misfit = math.inf if first is None else previous_scene.misfit(scene, first)
+        motions = [first]
         if (prediction.is_unsure or misfit > self._last_misfit + _SLIP) and not scene.is_degenerate:
-            motions += matched(previous_scene.other_guesses(scene, guess, prediction.elapsed_s))
-        if not motions:
+            guesses = previous_scene.other_guesses(scene, guess, prediction.elapsed_s)
+            motions += [self._match(previous_frame, frame, other) for other in guesses]
+        likeliest = previous_scene.choose(scene, motions, prediction)
+        if likeliest is None:
             return None
-        likeliest = previous_scene.likeliest(scene, motions)
         self._previous = current
         self._last_misfit = misfit if len(motions) == 1 else previous_scene.misfit(scene, likeliest)
         motion = scene.coasted(likeliest, guess, prediction.elapsed_s)
         # By way of a twist, so that a float32 rotation's rounding does not pile up over a drive.
         twist = twist_between(np.eye(4), motion)
         return Estimate(advance(prediction.world_from_last, twist), twist * prediction.sweep_share, scene.is_degenerate)
+
+    def _match(self, previous: Frame, current: Frame, guess: np.ndarray) -> np.ndarray | None:
+        motion = self._matcher.match(previous, current, guess)
+        return np.asarray(motion, np.float64) if motion is not None and np.isfinite(motion).all() else None
 
     def _prepare(self, points: np.ndarray) -> tuple[Frame, Scene] | None:
         scene = Scene.of(points, self._previous and self._previous[1], getattr(self._matcher, "range_m", math.inf))

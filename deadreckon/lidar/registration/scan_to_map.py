@@ -4,7 +4,7 @@ import numpy as np
 
 from deadreckon.lidar.poses import inverse, transform_points
 from deadreckon.lidar.registration.alignment import Alignment, Fit
-from deadreckon.lidar.registration.search import candidate_moves
+from deadreckon.lidar.registration.search import candidate_moves, likeliest
 from deadreckon.lidar.registration.sweep import Sweep
 from deadreckon.lidar.registration.thinning import FEWEST_POINTS, centroids, thin
 from deadreckon.lidar.registration.tracker import Estimate, Prediction
@@ -17,9 +17,6 @@ _POOR_HEALTH = 0.6
 _HEALTH_MEMORY = 0.7
 _SEARCH_STRIDE = 2
 _SEARCH_DOUBT = 10.0
-# In units of `Support.firmness`. Sparse scans make few planes, and then the search's own order is the better judge.
-_PREDICTION_HEAD_START = 0.5
-_BEST_CANDIDATE_HEAD_START = 0.35
 
 
 class MapTracker:
@@ -60,10 +57,7 @@ class MapTracker:
         points = alignment.sweep.deskewed(prediction.sweep_twist)
         moves = candidate_moves(reference, points, self._cell_m, prediction.elapsed_s)
         fits = [fit, *(alignment.fit(guess @ move, _SEARCH_STRIDE, _SEARCH_DOUBT) for move in moves)]
-        scores = np.array([each.support.firmness for each in fits])
-        scores[0] += _PREDICTION_HEAD_START * prediction.velocity_known
-        scores[1:2] += _BEST_CANDIDATE_HEAD_START * (prediction.is_unsure and not prediction.was_degenerate)
-        best = fits[scores.argmax()]
+        best = fits[likeliest([each.support.firmness for each in fits], prediction)]
         return fit if best is fit else alignment.fit(best.estimate.world_from_sensor, doubt=_SEARCH_DOUBT)
 
     def _remember(self, thinned: Sweep, estimate: Estimate, cell_m: float) -> None:

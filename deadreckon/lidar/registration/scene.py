@@ -4,9 +4,10 @@ import numpy as np
 
 from deadreckon.lidar.poses import inverse, transform_points
 from deadreckon.lidar.registration.observability import Support, coasting_twist, support
-from deadreckon.lidar.registration.search import WINNING_MARGIN, candidate_moves
+from deadreckon.lidar.registration.search import candidate_moves, likeliest
 from deadreckon.lidar.registration.sweep import Sweep
 from deadreckon.lidar.registration.thinning import FEWEST_POINTS, thin
+from deadreckon.lidar.registration.tracker import Prediction
 from deadreckon.lidar.registration.twists import advance, twist_between
 from deadreckon.lidar.registration.voxel_map import VoxelMap
 
@@ -41,13 +42,12 @@ class Scene:
         reference = transform_points(inverse(guess), self._points)
         return [guess @ move for move in candidate_moves(reference, later._points, self._cell_m, elapsed_s)]
 
-    def likeliest(self, later: "Scene", poses: list[np.ndarray]) -> np.ndarray:
-        """The first of these (4, 4) poses of `later`, unless another fits clearly better."""
+    def choose(self, later: "Scene", poses: list[np.ndarray | None], prediction: Prediction) -> np.ndarray | None:
+        """Among the (4, 4) poses of `later` that were found from the guess and then from the `other_guesses`."""
         if len(poses) == 1:
             return poses[0]
-        scores = [self._support_for(later, pose).score for pose in poses]
-        scores[0] += WINNING_MARGIN
-        return poses[int(np.argmax(scores))]
+        firmnesses = [-np.inf if pose is None else self._support_for(later, pose).firmness for pose in poses]
+        return poses[likeliest(firmnesses, prediction)]
 
     def coasted(self, pose: np.ndarray, guess: np.ndarray, elapsed_s: float) -> np.ndarray:
         """The (4, 4) `pose`, but as `guess` in the directions that this scene leaves open."""

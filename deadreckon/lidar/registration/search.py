@@ -5,10 +5,8 @@ import math
 import numpy as np
 
 from deadreckon.jit import kernel
+from deadreckon.lidar.registration.tracker import Prediction
 from deadreckon.lidar.registration.twists import advance
-
-WINNING_MARGIN = 0.5
-"""By this much must a candidate's `Support.score` beat that of the prediction."""
 
 _CANDIDATES = 6
 _LEAST_YAW_REACH, _YAW_REACH_A_SECOND, _MOST_YAW_REACH = 0.3, 1.0, 1.5
@@ -16,6 +14,10 @@ _GRID = 256
 _SHIFTS = 32
 _MOST_COLUMNS = 400
 _LEAST_HEIGHT_CELLS = 0.6
+
+# In units of `Support.firmness`. Sparse scans make few planes, and then the search's own order is the better judge.
+_PREDICTION_HEAD_START = 0.5
+_BEST_CANDIDATE_HEAD_START = 0.35
 
 
 def candidate_moves(reference: np.ndarray, points: np.ndarray, cell_m: float, elapsed_s: float) -> list[np.ndarray]:
@@ -40,6 +42,14 @@ def candidate_moves(reference: np.ndarray, points: np.ndarray, cell_m: float, el
         moves.append(move)
         best[max(row - 1, 0) : row + 2, max(col - 1, 0) : col + 2] = -1
     return moves
+
+
+def likeliest(firmnesses: list[float], prediction: Prediction) -> int:
+    """Which pose to take, from the `Support.firmness` reached from the prediction and then from each candidate."""
+    scores = np.array(firmnesses)
+    scores[0] += _PREDICTION_HEAD_START * prediction.velocity_known
+    scores[1:2] += _BEST_CANDIDATE_HEAD_START * (prediction.is_unsure and not prediction.was_degenerate)
+    return int(scores.argmax())
 
 
 def _upright_columns(points: np.ndarray, cell_m: float) -> np.ndarray:
