@@ -16,7 +16,8 @@ def build(online: bool, entity: str | None, project: str) -> None:
         for workspace in workspaces(entity or "", project):
             print(workspace.name)
             for section in workspace.sections:
-                print(f"  {section.name}: {'; '.join(panel.title for panel in section.panels)}")
+                titles = (getattr(panel, "title", "") for panel in section.panels)
+                print(f"  {section.name}: {'; '.join(titles)}")
         print(f"Nothing was uploaded. --online saves these in the W&B project {project}.")
         return
     try:

@@ -28,12 +28,12 @@ def workspaces(entity: str, project: str) -> list[views.Workspace]:
             ),
         )
 
-    latency = {
+    latency: dict[str, list] = {
         "By latency and method": [_lines(title, f"test/{key}", "latency_ms") for key, title in _LATENCY_TITLES.items()],
         "Training": [_lines(name, name, _STEP) for name in ("train/loss", "val/error", "val/reward")],
         "Replays": [panels.MediaBrowser(title="true, late and compensated", media_keys=["replay"])],
     }
-    odometry = {
+    odometry: dict[str, list] = {
         "Drift by ablation": [_bars(title, f"test/{key}") for key, title in SCORE_TITLES.items()],
         "Training": [_lines(name, name, _STEP) for name in ("train/loss", "val/error_m", "s_x", "s_q")],
         "Pictures": [
