@@ -1,4 +1,4 @@
-"""The KITTI metric of `map` beside KISS-ICP's, on simulated drives of over 1 km with traffic. About ten minutes."""
+"""The KITTI metric of `map` beside KISS-ICP's, on simulated drives of over 1 km with traffic. About 15 minutes."""
 
 from collections.abc import Iterator
 
@@ -30,6 +30,9 @@ def rows(beams: int, runs: list[dict[str, np.ndarray]]) -> Iterator[Row]:
         drift, peer_drift, third_drift = (float(scores[key] or np.nan) for scores in (ours, peer, thirds))
         what = f"KITTI metric, simulated, {beams} beams, {unit}"
         yield Row(what, drift, peer_drift, "KISS-ICP", "at most 0.5×", drift <= peer_drift / 2)
+        for (scene, *_), run in zip(_ROUTES, runs, strict=True):
+            alone = (float(drift_scores((run[name], run["truth"]))[key] or np.nan) for name in ("ours", "peer"))
+            yield Row(f"{what}, {scene} alone", next(alone), next(alone), "KISS-ICP")
         yield Row(f"{what}, every third scan", third_drift, drift, "all", "at most 1.3×", third_drift <= 1.3 * drift)
 
 
