@@ -1,4 +1,4 @@
-"""`map` beside KISS-ICP on the real drives: the time a scan through `Odometry.step`, and short drift."""
+"""`map` and `network` beside their peers on the real drives: the time a scan in `Odometry.step`, and short drift."""
 
 import time
 from collections.abc import Iterator
@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.peers import REAL_DRIVES, KissIcp, RealDrive, real_drive, trajectory
+from benchmarks.drift_rows import short_drift_rows
+from benchmarks.peers import REAL_DRIVES, KissIcp, RealDrive, SmallGicp, real_drive, trajectory
 from benchmarks.table import Row
 from deadreckon.lidar.drift import drift_scores
 
@@ -16,19 +17,21 @@ def measure() -> list[Row]:
 
 
 def _rows(name: str, drive: RealDrive) -> Iterator[Row]:
-    third_poses = trajectory("map", drive.scans[::3], drive.sensor)  # First, so that it compiles the kernels.
-    (poses, our_ms), (peer_poses, peer_ms) = _timed("map", drive), _timed(KissIcp(), drive)
-    yield Row(
-        f"time a scan, real drive {name}, ms", our_ms, peer_ms, "KISS-ICP", "at most 0.1×", our_ms <= peer_ms / 10
-    )
+    # These two come first, so that they compile the kernels.
+    thirds = drift_scores((trajectory("map", drive.scans[::3], drive.sensor), drive.truth[::3]))
+    trajectory("network", drive.scans[:3], drive.sensor)
+    scores, ms = {}, {}
+    for label, method in {"map": "map", "network": "network", "kiss": KissIcp(), "gicp": SmallGicp()}.items():
+        poses, ms[label] = _timed(method, drive)
+        scores[label] = drift_scores((poses, drive.truth))
 
-    ours, peer = drift_scores((poses, drive.truth)), drift_scores((peer_poses, drive.truth))
-    thirds = drift_scores((third_poses, drive.truth[::3]))
-    for key, unit in (("t_short", "%"), ("r_short", "deg/100 m")):
-        drift, peer_drift, third_drift = (float(scores[key] or np.nan) for scores in (ours, peer, thirds))
-        what = f"short drift, real drive {name} (development data), {unit}"
-        yield Row(what, drift, peer_drift, "KISS-ICP", "at most 1.05×", drift <= 1.05 * peer_drift)
-        yield Row(f"{what}, every third scan", third_drift, drift, "all", "at most 1.3×", third_drift <= 1.3 * drift)
+    for method, most in (("map", 0.1), ("network", 0.5)):
+        what = f"{method}, time a scan, real drive {name}, ms"
+        yield Row(what, ms[method], ms["kiss"], "KISS-ICP", f"at most {most}×", ms[method] <= most * ms["kiss"])
+    what = f"short drift, real drive {name} (development data)"
+    yield from short_drift_rows(f"map, {what}", scores["map"], scores["kiss"], "KISS-ICP", 1.05)
+    yield from short_drift_rows(f"map on every third scan, {what}", thirds, scores["map"], "all scans", 1.3)
+    yield from short_drift_rows(f"network, {what}", scores["network"], scores["gicp"], "small_gicp", 1.05)
 
 
 def _timed(method: Any, drive: RealDrive) -> tuple[np.ndarray, float]:
