@@ -49,7 +49,7 @@ class Compensator:
         self.guarded = Guarded(predictor, max_horizon_ms, max_speed, walls)
         self.roster = Roster(max(MAX_HISTORY, self.guarded.history))
         self._axis_counts: dict[Hashable, int] = {}
-        self._scale = ScaleCheck(trained_speed(predictor))
+        self._scale = ScaleCheck(trained_speed(predictor), max_speed)
         # Compile now, and not in the middle of a game.
         for time in (0.0, 1.0):
             self.roster.add(None, (time, 0.0, 0.0, 0.0, 0.0))
@@ -82,7 +82,7 @@ class Compensator:
         if not self._scale.convinced and player in self.roster.slots:
             then, there = self.roster.newest(player)
             if update[0] > then:
-                self._scale.take_step(math.hypot(x - there[0], y - there[1]) / (update[0] - then))
+                self._scale.take_step(player, math.hypot(x - there[0], y - there[1]) / (update[0] - then))
         self.roster.add(player, update, motion)
         self._axis_counts[player] = axes
 
@@ -99,6 +99,7 @@ class Compensator:
         """Drop a player who has left, if it is known."""
         if self._axis_counts.pop(player, None):
             self.roster.remove(player)
+            self._scale.forget(player)
 
     def estimates(self, time: float) -> np.ndarray:
         """(P, 3) what `predict` gives, in the roster's order and with the height last."""

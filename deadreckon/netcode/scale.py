@@ -1,5 +1,7 @@
 """Whether tracks are in the units that a trained model knows."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from deadreckon.errors import InputError
@@ -12,6 +14,8 @@ from deadreckon.netcode.tracks import Tracks
 _MATCH_MARGIN = 5
 _SLOWEST, _FASTEST = 1 / 25, 8
 """A single step may lie this far from the usual speed. Players creep far more often than they are thrown."""
+_STANDING = 5e-4
+"""A slower step than this is noise on a player who stands still."""
 _CONVINCING_STEPS, _FAST_STEPS, _SLOW_STEPS = 8, 8, 32
 
 
@@ -39,22 +43,32 @@ def check_scale(method: Predictor, tracks: Tracks) -> None:
 class ScaleCheck:
     """The same for a stream. Once a few steps have been in scale it is `convinced`, so no game is stopped later."""
 
-    def __init__(self, trained: float | None) -> None:
-        self.convinced = trained is None
-        self._trained = trained or 0.0
-        self._fitting = self._fast_in_a_row = self._slow_in_a_row = 0
+    def __init__(self, trained: float | None, max_speed: float | None) -> None:
+        """A game's `max_speed`, if it is near what the model knows, settles the matter."""
+        if trained and max_speed is not None and max_speed < trained / _MATCH_MARGIN:
+            raise _other_scale(max_speed, trained)
+        self.convinced = trained is None or (max_speed is not None and max_speed <= _FASTEST * trained)
+        self._trained, self._fitting = trained or 0.0, 0
+        self._streaks: dict[Hashable, int] = {}
+        """Each player's odd steps in a row: positive if too fast, and negative if too slow."""
 
-    def take_step(self, speed: float) -> None:
+    def take_step(self, player: Hashable, speed: float) -> None:
+        streak = self._streaks.get(player, 0)
+        if speed < _STANDING * self._trained:
+            return
         if speed > _FASTEST * self._trained:
-            self._fast_in_a_row, self._slow_in_a_row = self._fast_in_a_row + 1, 0
-        elif speed >= _SLOWEST * self._trained:
-            self._fitting += 1
-            self._fast_in_a_row = self._slow_in_a_row = 0
+            streak = max(streak, 0) + 1
+        elif speed < _SLOWEST * self._trained:
+            streak = min(streak, 0) - 1
+        else:
+            streak, self._fitting = 0, self._fitting + 1
             self.convinced = self._fitting >= _CONVINCING_STEPS
-        elif speed:
-            self._fast_in_a_row, self._slow_in_a_row = 0, self._slow_in_a_row + 1
-        if speed and (self._fast_in_a_row >= _FAST_STEPS or self._slow_in_a_row >= _SLOW_STEPS):
+        self._streaks[player] = streak
+        if not -_SLOW_STEPS < streak < _FAST_STEPS:
             raise _other_scale(speed, self._trained)
+
+    def forget(self, player: Hashable) -> None:
+        self._streaks.pop(player, None)
 
 
 def _other_scale(speed: float, trained: float) -> InputError:

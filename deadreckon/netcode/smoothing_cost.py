@@ -67,6 +67,6 @@ class _AFrameEarlier(Predictor):
 def _fading_sum(corrections: np.ndarray, share: np.ndarray) -> np.ndarray:
     offsets = np.zeros(corrections.shape)
     for frame in range(1, len(offsets)):
-        for axis in range(offsets.shape[1]):
+        for axis in range(corrections.shape[1]):
             offsets[frame, axis] = share[frame] * (offsets[frame - 1, axis] + corrections[frame, axis])
     return offsets

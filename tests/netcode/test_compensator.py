@@ -161,6 +161,17 @@ def test_a_trained_model_refuses_another_scale(method, unit):
     assert np.isfinite(players.predict(1.3)["bob"]).all()
 
 
+def test_a_crowd_that_idles_or_creeps_is_no_other_scale():
+    players, rng = fed("forecaster-doom", []), np.random.default_rng(0)
+    creeping = fed("forecaster-doom", [(tic * TIC, (0.2 * tic, 0, 0), 0) for tic in range(99)], max_speed=900)
+    for tic in range(40):
+        for player in range(64):
+            players.observe(player, tic * TIC, rng.normal(size=3) * 1e-3 + 0.2 * min(tic, 9), 0)
+    assert len(players.predict(2)) == 64 and len(creeping.predict(3)) == 1
+    with pytest.raises(InputError, match="far outside the scale"):
+        fed("forecaster-doom", [], max_speed=9)
+
+
 def test_the_radius_grows_with_the_horizon_and_only_a_forecaster_has_one():
     players = fed("forecaster-doom", curving())
     radii = [players.radii(39 * TIC + horizon)["ann"] for horizon in (-0.1, 0.05, 0.2, 0.5, 1)]

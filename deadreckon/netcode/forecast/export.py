@@ -4,6 +4,7 @@ import copy
 import logging
 import os
 import warnings
+from typing import Any
 
 import torch
 
@@ -57,7 +58,7 @@ def _graph(network: ForecastNetwork) -> bytes:
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
+    model: Any = program.model_proto
     graph = model.graph
     for part in (model, graph, *graph.node, *graph.value_info, *graph.input, *graph.output, *graph.initializer):
         part.ClearField("metadata_props")  # Stack traces, with the paths of whoever trained it.
