@@ -24,7 +24,7 @@ demo: setup
 	$(BIN)/python demo.py
 
 bench: setup
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks --write docs/benchmarks.md
 
 # Both studies, and one report. docs/experiments.md explains the variables.
 BUDGET := $(if $(KITTI_ROOT),full,quick)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from benchmarks.table import Row
+from benchmarks.table import Quality, Row
 
 Scores = Mapping[str, float | None]
 
@@ -14,4 +14,4 @@ def short_drift_rows(what: str, ours: Scores, peer: Scores, peer_name: str, most
     for key, unit in (("t_short", "%"), ("r_short", "deg/100 m")):
         drift, peer_drift = (float(scores[key] or np.nan) for scores in (ours, peer))
         target, met = ("", None) if most is None else (f"at most {most:g}×", drift <= most * peer_drift)
-        yield Row(f"{what}, {unit}", drift, peer_drift, peer_name, target, met)
+        yield Quality(f"{what}, {unit}", drift, peer_drift, peer_name, target, met)

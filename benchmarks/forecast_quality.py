@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.table import Row, markdown, real_data
+from benchmarks.table import Quality, Row, markdown, real_data
 from deadreckon.netcode.comparison import LINEAR, score_with_radii
 from deadreckon.netcode.guards import Guarded
 from deadreckon.netcode.hits import hits_from_all_sides
@@ -126,9 +126,12 @@ def _against_targets(game: str, tally: Tally) -> list[Row]:
     for condition, target in _TARGETS[game].items():
         (error, hit_rate, _), (linear, linear_hit_rate, _) = (tally.means(n, condition) for n in (_FORECASTER, LINEAR))
         what = f"mean error, real {game} players, {condition}; hit rate {hit_rate:.1%} against {linear_hit_rate:.1%}"
-        rows.append(Row(what, error, linear, LINEAR, f"≤ {target}×", bool(error <= target * linear)))
+        rows.append(Quality(what, error, linear, LINEAR, f"≤ {target}×", bool(error <= target * linear)))
     coverage = 100 * tally.means(_FORECASTER, "200 ms")[2]
-    return [*rows, Row(f"% within the 90% radius, {game}, 200 ms", coverage, target="87–93", met=87 <= coverage <= 93)]
+    return [
+        *rows,
+        Quality(f"% within the 90% radius, {game}, 200 ms", coverage, target="87–93", met=87 <= coverage <= 93),
+    ]
 
 
 def measure() -> list[Row]:

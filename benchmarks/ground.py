@@ -12,7 +12,7 @@ import numpy as np
 import pypatchworkpp
 import torch
 
-from benchmarks.table import Row, real_data
+from benchmarks.table import Quality, Row, real_data
 from deadreckon import segment_ground
 from deadreckon.lidar.ground.augmentation import Labelled
 from deadreckon.lidar.ground.labels import ground_scores, read_labels
@@ -69,7 +69,7 @@ def beside_patchwork(name: str, scans: Sequence[Labelled], sensor_heights_m: Seq
     peer_f1, peer_ms = np.mean(peer, axis=0)
     # The table shows three digits, which would hide the difference between two F1 scores near 100.
     return [
-        Row(f"geometric: 100 − F1, {name}", 100 - f1, 100 - peer_f1, "Patchwork++", "no higher", f1 >= peer_f1),
+        Quality(f"geometric: 100 − F1, {name}", 100 - f1, 100 - peer_f1, "Patchwork++", "no higher", f1 >= peer_f1),
         Row(f"geometric: CPU ms a scan, {name}", ms, peer_ms, "Patchwork++", "≤ 1/4", ms <= peer_ms / 4),
     ]
 
@@ -89,7 +89,7 @@ def measure() -> list[Row]:
         labels = read_labels(path.parents[1] / "labels" / f"{path.stem}.label", path, len(points))
         rows += beside_patchwork(name, [(points, labels)], [pypatchworkpp.Parameters().sensor_height])
         f1, ms = ground_scores(segment_ground(points, "network"), labels).f1, _network_ms(points, 2, time.perf_counter)
-        rows.append(Row(f"network: 100 − F1, {name}", 100 - f1, target="≤ 3", met=f1 >= 97))
+        rows.append(Quality(f"network: 100 − F1, {name}", 100 - f1, target="≤ 3", met=f1 >= 97))
         rows.append(Row(f"network: ms a scan on two threads, {name}", ms, target="≤ 100", met=ms <= 100))
         rows.append(Row(f"network: CPU ms a scan on one thread, {name}", _network_ms(points, 1, time.process_time)))
     return rows

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.ground import beside_patchwork
-from benchmarks.table import Row
+from benchmarks.table import Quality, Row
 from deadreckon import segment_ground
 from deadreckon.lidar.ground.labelled import SIMULATED_SEEDS, simulated_spec
 from deadreckon.lidar.ground.labels import ROAD, ground_scores
@@ -26,5 +26,5 @@ def measure() -> list[Row]:
         name = f"{_SCANS} simulated {beams}-beam scans"
         rows += beside_patchwork(name, scans, [_height_above_road(*scan) for scan in scans])
         f1 = np.mean([ground_scores(segment_ground(points, "network"), labels).f1 for points, labels in scans])
-        rows.append(Row(f"network: 100 − F1, {name}", 100 - float(f1)))
+        rows.append(Quality(f"network: 100 − F1, {name}", 100 - float(f1)))
     return rows

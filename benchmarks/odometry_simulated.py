@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.peers import KissIcp
-from benchmarks.table import Row
+from benchmarks.table import Quality, Row
 from deadreckon.lidar.drift import drift_scores
 from deadreckon.lidar.odometry import Odometry
 from deadreckon.lidar.simulator import Drive, DriveSpec
@@ -29,11 +29,13 @@ def rows(beams: int, runs: list[dict[str, np.ndarray]]) -> Iterator[Row]:
     for key, unit in (("t_rel", "%"), ("r_rel", "deg/100 m")):
         drift, peer_drift, third_drift = (float(scores[key] or np.nan) for scores in (ours, peer, thirds))
         what = f"KITTI metric, simulated, {beams} beams, {unit}"
-        yield Row(what, drift, peer_drift, "KISS-ICP", "at most 0.5×", drift <= peer_drift / 2)
+        yield Quality(what, drift, peer_drift, "KISS-ICP", "at most 0.5×", drift <= peer_drift / 2)
         for (scene, *_), run in zip(_ROUTES, runs, strict=True):
             alone = (float(drift_scores((run[name], run["truth"]))[key] or np.nan) for name in ("ours", "peer"))
-            yield Row(f"{what}, {scene} alone", next(alone), next(alone), "KISS-ICP")
-        yield Row(f"{what}, every third scan", third_drift, drift, "all", "at most 1.3×", third_drift <= 1.3 * drift)
+            yield Quality(f"{what}, {scene} alone", next(alone), next(alone), "KISS-ICP")
+        yield Quality(
+            f"{what}, every third scan", third_drift, drift, "all", "at most 1.3×", third_drift <= 1.3 * drift
+        )
 
 
 def _track(spec: DriveSpec) -> dict[str, np.ndarray]:

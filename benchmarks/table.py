@@ -19,13 +19,21 @@ class Row:
     met: bool | None = None
 
 
+class Quality(Row):
+    """A drift, an error or an F1. It does not move with the machine, and its topic's page in the docs holds it."""
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def markdown(rows: Iterable[Row]) -> str:
     lines = ["| measure | ours | peer | ours ÷ peer | target | met |", "|---|---|---|---|---|---|"]
     for row in rows:
-        peer = "" if row.peer is None else f"{row.peer:.3g} ({row.peer_name})"
+        peer = "" if row.peer is None else f"{_figure(row.peer)} ({row.peer_name})"
         ratio = f"{row.ours / row.peer:.3g}" if row.peer else ""
         met = {None: "", True: "yes", False: "**no**"}[row.met]
-        lines.append(f"| {row.what} | {row.ours:.3g} | {peer} | {ratio} | {row.target} | {met} |")
+        lines.append(f"| {row.what} | {_figure(row.ours)} | {peer} | {ratio} | {row.target} | {met} |")
     return "\n".join(lines)
 
 
