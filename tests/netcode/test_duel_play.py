@@ -267,3 +267,24 @@ def test_a_client_with_the_wrong_key_is_told_so():
         duel.nodes.append(duel.new_client(b"guessing", Marksman(Settings())))
         duel.play()
     assert not duel.server.has_started
+
+
+def test_a_player_who_lets_go_comes_to_rest_where_the_engine_does():
+    keys, bodies = np.array([(50, -40, 0)] * 10 + [(0, 0, 0)] * 110), [SPAWNS[1]]
+    for forward, side, _ in keys:
+        bodies.append(bodies[-1].after(forward, side, SPAWNS[1].yaw))
+    with open_arena() as arena:
+        played = arena.play(SPAWNS[1].pose, keys)
+    assert bodies[-1].step == 0
+    np.testing.assert_allclose(played[-1, :2], bodies[-1].pose[:2], atol=0.1)  # Coasting on adds 0.6.
+
+
+def test_a_trained_method_can_be_switched_to_while_the_opponent_rests():
+    def switch(player, scene):
+        if scene.tic == 130:
+            player.settings = player.settings._replace(method="bc")
+
+    opponent = Scripted(lambda _, scene: Keys(50) if scene.tic < 10 else None)
+    with VirtualDuel(["nc", "bc"], seconds=5) as duel:
+        duel.seat(Scripted(switch, method="nc"), opponent).play()
+    assert [entry.figures["method"] for entry in duel.entries] == ["nc", "bc"]

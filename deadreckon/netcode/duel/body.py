@@ -14,6 +14,8 @@ _CORNERS = (REACH + 1) * np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
 WALLS = np.hstack([_CORNERS, np.roll(_CORNERS, -1, axis=0)])
 MAX_SPEED = MAX_THRUST / (1 - FRICTION) * TICS_PER_SECOND
 RELOAD_TICS = 7
+_STOP_STEP = 1 / 16
+"""Doom stops a player who presses nothing once its step is under this along both axes."""
 
 
 class Body(NamedTuple):
@@ -28,6 +30,8 @@ class Body(NamedTuple):
 
     def after(self, forward: float, side: float, yaw: float) -> Self:
         """A tic later. A wall takes away the part of the step that goes into it."""
+        if not (forward or side) and max(abs(self.step.real), abs(self.step.imag)) < _STOP_STEP:
+            return type(self)(self.position, yaw)
         wish = self.position + next_step(np.asarray(self.step), thrust(np.array([forward, side]), np.asarray(yaw)))
         position = inside(complex(wish))
         return type(self)(position, yaw, position - self.position)
