@@ -7,7 +7,7 @@ import numpy as np
 
 from deadreckon.jit import kernel
 from deadreckon.netcode.checks import check_number
-from deadreckon.netcode.movement import RUNNING_SPEED
+from deadreckon.netcode.movement import RUNNING_SPEED, to_complex
 from deadreckon.netcode.predictor import Predictor
 from deadreckon.netcode.window import MAX_HISTORY, Window
 
@@ -46,7 +46,9 @@ class SecondOrderCircle(SecondOrder):
     def __call__(self, window: Window, horizon: np.ndarray) -> np.ndarray:
         curve = fit_polynomial(window, self.degree)
         exits = _leaving_times(curve, np.ascontiguousarray(window.newest), self.speed * horizon)
-        return _evaluate(curve, np.where(exits < _CIRCLE_PATIENCE_S, exits, horizon))
+        met = _evaluate(curve, np.where(exits < _CIRCLE_PATIENCE_S, exits, horizon))
+        # The height is held: a slow player meets the circle seconds later, when its quadratic has long flown off.
+        return window.moved_by(to_complex(met - window.newest))
 
 
 def fit_polynomial(window: Window, degree: int) -> np.ndarray:

@@ -64,6 +64,13 @@ def test_sor_circle_falls_back_to_sor_where_the_curve_stays_inside(speed):
     assert errors(along(lambda t: speed * t), "sor_circle").max() < 1e-6
 
 
+def test_sor_circle_keeps_the_height_of_a_slow_player_who_takes_a_stair():
+    players = Compensator("sor_circle", max_speed=2000)
+    for tic in range(10):
+        players.observe("ann", tic / 35, (tic, 0, 24 * (tic == 9)))
+    assert players.predict(9 / 35 + 0.2)["ann"] == pytest.approx([9 + 0.2 * RUNNING_SPEED, 0, 24], abs=1e-3)
+
+
 @pytest.mark.parametrize("name", ["dr", "maadr"])
 def test_dead_reckoning_keeps_within_its_threshold_and_a_wider_one_sends_less(name):
     tracks = scripted("zigzag")
