@@ -5,15 +5,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from datamodules.players import PlayerData
 from deadreckon.cache import Cache, fingerprint_files
 from deadreckon.errors import InputError
 from deadreckon.netcode.duel.episodes import EPISODE_S, record_split, split_episodes
-from deadreckon.netcode.hits import hits_from_all_sides
+from deadreckon.netcode.patterns import WARM_UP_S
 from deadreckon.netcode.recording import Episode, Recording
-from deadreckon.netcode.scoring import Outcome
 from deadreckon.netcode.tracks import Tracks
 
 log = logging.getLogger(__name__)
@@ -22,7 +19,7 @@ log = logging.getLogger(__name__)
 class Duels(PlayerData):
     """Each duel is cut into episodes. Its last ones test, and those before them validate."""
 
-    warm_up_s = 0.25  # Episodes start in mid-run, where one update cannot tell any method the speed.
+    warm_up_s = WARM_UP_S
 
     def __init__(
         self, cache: Cache, link: Mapping[str, Any], batches: Mapping[str, Any], root: Path, folders: list[Path]
@@ -37,10 +34,6 @@ class Duels(PlayerData):
     @property
     def label(self) -> str:
         return f"saved duels ({self._name})"
-
-    @property
-    def hits_label(self) -> str:
-        return "geometric, from eight bearings"
 
     def fingerprint(self) -> str:
         return fingerprint_files(file for folder in self._folders for file in sorted(folder.glob("*.npy")))
@@ -60,9 +53,6 @@ class Duels(PlayerData):
 
     def tracks(self, split: str) -> Tracks:
         return self.recording(split).tracks
-
-    def hits(self, outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
-        return hits_from_all_sides(outcome.estimate, outcome.judged), np.arange(len(outcome.rows))
 
     def _episodes(self, split: str) -> Iterator[Episode]:
         for folder in self._folders:

@@ -10,6 +10,7 @@ from torch.utils.data import DataLoader
 from datamodules.player_batches import Batches
 from datamodules.source import DataSource
 from deadreckon.errors import InputError
+from deadreckon.netcode.hits import DOOM_HIT_RADIUS, hits_from_all_sides
 from deadreckon.netcode.link import Link
 from deadreckon.netcode.recording import Recording
 from deadreckon.netcode.scoring import Outcome
@@ -21,6 +22,7 @@ class PlayerData(DataSource):
     """How much of each segment's start is not scored."""
     scenario: str
     """What the test is on, as tables name it."""
+    hit_radius = DOOM_HIT_RADIUS
 
     def __init__(self, link: Mapping[str, Any], batches: Mapping[str, Any]) -> None:
         super().__init__()
@@ -39,14 +41,14 @@ class PlayerData(DataSource):
         """The validation tracks that are most like the test's."""
         return self.tracks("val")
 
-    @abstractmethod
     def hits(self, outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
         """For an outcome on the test tracks: what share of each shot hit, and which samples were fired at."""
+        return hits_from_all_sides(outcome.estimate, outcome.judged, self.hit_radius), np.arange(len(outcome.rows))
 
     @property
-    @abstractmethod
     def hits_label(self) -> str:
         """How `hits` judges a shot."""
+        return "geometric, from eight bearings"
 
     def hit_curves(self) -> dict[str, list[list[float]]] | None:
         """Hit rate against aiming error, where an engine judges the shots."""

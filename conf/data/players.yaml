@@ -1,5 +1,6 @@
 _target_: datamodules.real_matches.matches_or_arena
 root: null   # a folder with one CSV a match, or saved duels; without it, the arena's recordings
+up: null     # the matches' vertical axis; z unless the data plainly disagrees, which is an error
 
 link:
   latency_ms: ${latency_ms}

@@ -10,7 +10,8 @@ from scripted_tracks import named_method, policy_of, scripted
 
 from datamodules.player_batches import Batches
 from datamodules.players import PlayerData
-from datamodules.real_matches import FOLDS, RealMatches
+from datamodules.real_matches import FOLDS, RealMatches, matches_or_arena
+from deadreckon.cache import Cache
 from deadreckon.errors import InputError
 from deadreckon.netcode.link import Link
 from deadreckon.netcode.methods import make_method
@@ -26,7 +27,7 @@ from lightning_modules.imitation import BehaviouralCloning
 
 
 class Circles(PlayerData):
-    label = hits_label = fingerprint = hits = None
+    label = fingerprint = None
 
     def tracks(self, split):
         return scripted("circle", episodes=30, seed=len(split))
@@ -120,3 +121,14 @@ def test_no_level_is_in_two_splits_and_the_folds_test_each_once(tmp_path):
         assert sorted(train + val + test) == list(range(6))
         tested += test
     assert sorted(tested) == list(range(6))
+
+
+def test_matches_with_y_up_are_read_once_the_axis_is_named(tmp_path):
+    for level in range(FOLDS):
+        rows = "".join(f"{tic / 35},ann,{tic},7,{2 * tic}\n" for tic in range(5))
+        (tmp_path / f"map{level}.csv").write_text("time,player,x,y,z\n" + rows)
+    settings = {"matches": {"fold": 0, "hit_radius": 16}, "arena": {}, "link": {}, "batches": {}}
+    with pytest.raises(InputError, match=r"data\.up=y"):
+        matches_or_arena(Cache(), str(tmp_path), **settings).tracks("test")
+    tracks = matches_or_arena(Cache(), str(tmp_path), up="y", **settings).tracks("test")
+    assert tracks.position[-1].tolist() == [8, 4, 7]
