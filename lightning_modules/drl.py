@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from deadreckon.errors import InputError
 from deadreckon.model_folder import StoredModel
-from deadreckon.netcode.action_guess import ACTIONS, ActionHolder, guess_at, judge_guesses, past_actions
+from deadreckon.netcode.action_guess import ACTIONS, Q_NETWORK_KIND, ActionHolder, guess_at, judge_guesses, past_actions
 from deadreckon.netcode.checks import check_number
 from deadreckon.netcode.predictor import Predictor
 from deadreckon.netcode.q_network import QNetwork
@@ -89,7 +89,7 @@ class DeepQLearning(LearnedCompensation):
         return self.adam_with_decay(self.network.parameters(), self._learning_rate)
 
     def export(self) -> StoredModel:
-        return StoredModel("depth-q-network", self._shape, self.weights())
+        return StoredModel(Q_NETWORK_KIND, self._shape, self.weights())
 
     def _rewards(self, action: torch.Tensor, previous_action: torch.Tensor) -> torch.Tensor:
         """(B, ACTIONS) what each guess earns."""

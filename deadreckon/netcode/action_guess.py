@@ -11,6 +11,7 @@ from deadreckon.netcode.recording import Recording
 from deadreckon.netcode.tracks import Tracks
 from deadreckon.netcode.window import Window
 
+Q_NETWORK_KIND = "depth-q-network"
 ACTIONS = 9
 """Eight directions, counter-clockwise from straight away from the shooter, and last of all none."""
 JUST_AFTER_TICS = 5

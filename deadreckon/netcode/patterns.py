@@ -23,7 +23,7 @@ RUN_UP_TICS = 50
 WARM_UP_S = 0.25
 """Not scored: an episode starts in mid-run, where one update cannot tell any method the speed."""
 REVERSAL_S, CIRCLE_RADIUS, DISTANCE = (0.5, 2.0), (100, 200), (300, 600)
-_IN_VIEW_DEG, _NEAREST = 42, 150
+IN_VIEW_DEG, NEAREST_IN_VIEW = 42, 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ def draw_script(pattern: str, tics: int, rng: np.random.Generator) -> Script:
         middle = complex(shown.real.min() + shown.real.max(), shown.imag.min() + shown.imag.max()) / 2
         starts = rng.uniform(*DISTANCE, size=32) * facing(rng.uniform(-15, 15, size=32)) - middle
         seen = starts[:, None] + shown
-        fits = ((np.abs(np.angle(seen, deg=True)) < _IN_VIEW_DEG) & (np.abs(seen) > _NEAREST)).all(axis=1)
+        fits = ((np.abs(np.angle(seen, deg=True)) < IN_VIEW_DEG) & (np.abs(seen) > NEAREST_IN_VIEW)).all(axis=1)
         fits &= np.abs(starts[:, None] + np.append(path, 0)).max(axis=1) < 1100  # Clear of the arena's walls.
         if fits.any():
             start = complex(*shooter[:2]) + starts[fits.argmax()] * facing(shooter[2])

@@ -9,6 +9,7 @@ import numpy as np
 from deadreckon.netcode.arena import open_arena
 from deadreckon.netcode.duel.body import inside
 from deadreckon.netcode.movement import TICS_PER_SECOND, facing, to_complex
+from deadreckon.netcode.patterns import IN_VIEW_DEG, NEAREST_IN_VIEW
 from deadreckon.netcode.recording import SCREEN, Episode, resized, write_recording
 from deadreckon.netcode.tracks import Tracks
 
@@ -16,7 +17,6 @@ EPISODE_S = 4
 _TICS = EPISODE_S * TICS_PER_SECOND
 _HELD_OUT = 0.15
 """The share that tests, and the share that validates."""
-_IN_VIEW_DEG, _NEAREST = 42, 150
 
 
 def saved_duels(root: Path) -> list[Path]:
@@ -57,6 +57,6 @@ def _still_viewer(path: np.ndarray, watcher: complex) -> np.ndarray:
     centre = path.mean()
     yaw = np.angle(centre - watcher, deg=True)
     seen = (path - centre) / facing(yaw)
-    needed = np.maximum(np.abs(seen.imag) / np.tan(np.radians(_IN_VIEW_DEG)), _NEAREST) - seen.real
+    needed = np.maximum(np.abs(seen.imag) / np.tan(np.radians(IN_VIEW_DEG)), NEAREST_IN_VIEW) - seen.real
     place = inside(centre - max(abs(centre - watcher), needed.max()) * facing(yaw))
     return np.array([place.real, place.imag, np.angle(centre - place, deg=True) % 360])

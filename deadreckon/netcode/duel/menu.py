@@ -9,6 +9,7 @@ import numpy as np
 
 from deadreckon.errors import InputError
 from deadreckon.model_folder import SHIPPED, load_model
+from deadreckon.netcode.action_guess import Q_NETWORK_KIND
 from deadreckon.netcode.arena import Arena, open_arena
 from deadreckon.netcode.compensator import Compensator
 from deadreckon.netcode.dead_reckoning import DeadReckoning
@@ -27,7 +28,6 @@ _SHIPPED = {"forecaster": "forecaster-doom", "drl": "drl-arena", "bc": "bc-doom"
 BUILT_IN: dict[str, Source] = {name: name for name in CLIENT_METHODS} | {
     name: SHIPPED / folder for name, folder in _SHIPPED.items()
 }
-_DRL_KIND = "depth-q-network"
 
 
 def named_sources(choices: Sequence[str]) -> dict[str, Source]:
@@ -81,7 +81,7 @@ class Menu(ExitStack):
         return self._made[name]
 
     def _method(self, source: Source) -> Source | Predictor:
-        if isinstance(source, str) or (stored := load_model(source)).kind != _DRL_KIND:
+        if isinstance(source, str) or (stored := load_model(source)).kind != Q_NETWORK_KIND:
             return source
         from deadreckon.netcode.duel.depth_watcher import DepthWatcher  # Only this method needs torch.
 
