@@ -58,7 +58,7 @@ class MatchFiles:
         if file not in self._read:
             level = level_beside(file)
             self._read[file] = Match(
-                file.stem, read_match(file, self._up), level and load_level(level, self._up or "z")
+                file.stem, read_match(file, self._up), load_level(level, self._up or "z") if level else None
             )
         return self._read[file]
 

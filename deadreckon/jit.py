@@ -52,5 +52,5 @@ def _imports_checksum(function: Callable[..., Any]) -> int:
         if isinstance(value, Number):
             parts.append(value)
         elif is_jitted(value) and value.__module__ != function.__module__:
-            parts += [value.__qualname__, zlib.crc32(Path(inspect.getfile(value.py_func)).read_bytes())]
+            parts += [value.py_func.__qualname__, zlib.crc32(Path(inspect.getfile(value.py_func)).read_bytes())]
     return zlib.crc32(repr(parts).encode())

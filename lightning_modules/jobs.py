@@ -108,6 +108,6 @@ def claim_folder(cfg: DictConfig, run: Path) -> None:
     config = OmegaConf.to_yaml(cfg, resolve=True)
     if file.is_file() and ((run / METRICS_FILE).exists() or (run / LAST).exists()):
         theirs, ours = OmegaConf.load(file), OmegaConf.create(config)
-        if any(theirs.get(key) != ours.get(key) for key in {*theirs, *ours} - {"resume", "force"}):  # type: ignore
+        if any(theirs.get(key) != ours.get(key) for key in {*theirs, *ours} - {"resume", "force"}):
             raise InputError(f"{run}: holds a run with other settings; choose another hydra.run.dir")
     write_text(file, config)

@@ -95,6 +95,7 @@ class _LocalDDP(DDPStrategy):
         super().setup_distributed()
 
     def configure_ddp(self) -> None:
+        assert self.lightning_module is not None
         # With several optimisers, each backward pass reaches only some of the weights.
         self._ddp_kwargs["find_unused_parameters"] = not self.lightning_module.automatic_optimization
         super().configure_ddp()

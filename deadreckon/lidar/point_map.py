@@ -47,7 +47,7 @@ def _locate(points: np.ndarray, pose: np.ndarray, voxels_a_metre: float, world: 
     """Fills in each point's place in the world, and its voxel's key if it is in range."""
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
-        key = 0
+        key = np.int64(0)
         for axis in range(3):
             world[i, axis] = pose[axis, 0] * x + pose[axis, 1] * y + pose[axis, 2] * z + pose[axis, 3]
             key = key << _AXIS_BITS | np.int64(np.floor(world[i, axis] * voxels_a_metre)) & ((1 << _AXIS_BITS) - 1)

@@ -1,7 +1,7 @@
 """A level's walls, seen from above: how far a player can go each way, and where one that runs into them ends up."""
 
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -109,7 +109,7 @@ def _grown(walls: np.ndarray, wall: int, x: float, y: float, radius: float) -> t
 
 
 @kernel
-def _crossing(low: float, high: float, per_speed: float) -> tuple[float, float]:
+def _crossing(low: Any, high: Any, per_speed: Any) -> tuple[Any, Any]:
     """When a point that starts at 0 enters and leaves a span."""
     return min(low * per_speed, high * per_speed), max(low * per_speed, high * per_speed)
 

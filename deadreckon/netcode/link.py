@@ -55,8 +55,8 @@ class Link:
             delay_ms = np.maximum(delay_ms + unsure * self.jitter_ms * streams[0].normal(size=len(tracks))[rows], 0)
         arrival = tracks.clock[rows] + delay_ms / 1000
         if self.reorder:
-            held = unsure & (streams[1].random(len(tracks))[rows] < self.reorder)
-            held = np.flatnonzero(held[:-1] & unsure[1:])
+            is_held = unsure & (streams[1].random(len(tracks))[rows] < self.reorder)
+            held = np.flatnonzero(is_held[:-1] & unsure[1:])
             arrival[held] = np.maximum(arrival[held], arrival[held + 1] + 1e-3)
         if self.loss:
             kept = ~unsure | (streams[2].random(len(tracks))[rows] >= self.loss)

@@ -34,7 +34,7 @@ def make_method(name: str, /, **settings: Any) -> Predictor:
     if name not in methods:
         raise InputError(f"unknown method {name!r}; choose from {', '.join(methods)}")
     method = methods[name]
-    known = [field.name for field in fields(method)] if is_dataclass(method) else []
+    known: list[str] = [field.name for field in fields(method)] if is_dataclass(method) else []
     if unknown := sorted(settings.keys() - set(known)):
         raise InputError(f"{name} has no setting {unknown[0]!r}; it takes {', '.join(known) or 'none'}")
     return method(**settings)

@@ -12,10 +12,10 @@ def mask_figure(xyz: np.ndarray, weights: np.ndarray, moving: np.ndarray) -> Fig
     figure = Figure(figsize=(9.6, 4.2), layout="constrained")
     axes = figure.subplots()
     if len(moving):
-        axes.scatter(*moving[:, :2].T, s=70, color="#ffc9c2", linewidths=0, label="truly moving")
+        axes.scatter(moving[:, 0], moving[:, 1], s=70, color="#ffc9c2", linewidths=0, label="truly moving")
         axes.legend(loc="upper right")
     shares = np.maximum(weights / weights.mean(), 1e-6)
-    dots = axes.scatter(*xyz[:, :2].T, c=shares, s=13, cmap="viridis", norm=LogNorm(0.01, 10), linewidths=0)
+    dots = axes.scatter(xyz[:, 0], xyz[:, 1], c=shares, s=13, cmap="viridis", norm=LogNorm(0.01, 10), linewidths=0)
     axes.plot(0, 0, "k>")
     ahead_m, aside_m = _HALF_VIEW_M
     axes.set(xlabel="x, m", ylabel="y, m", xlim=(-ahead_m, ahead_m), ylim=(-aside_m, aside_m), aspect="equal")

@@ -56,7 +56,7 @@ class Augmentation:
             if rng.random() < 0.25:
                 first, second, truth, guess = second, first, np.linalg.inv(truth), np.linalg.inv(guess)
         if self.noise_m:
-            noise_m = np.float32([1, 1, 1, 0]) * (self.noise_m * rng.random() ** 2)
+            noise_m = np.array([1, 1, 1, 0], np.float32) * (self.noise_m * rng.random() ** 2)
             first, second = (s + rng.standard_normal(s.shape, np.float32) * noise_m for s in (first, second))
         return Pair(first, second, truth, guess)
 
