@@ -16,10 +16,8 @@ from deadreckon.cache import Cache, fingerprint_files
 from deadreckon.errors import InputError
 from deadreckon.netcode.checks import check_number
 from deadreckon.netcode.duel.episodes import saved_duels
-from deadreckon.netcode.hits import hits_from_all_sides
 from deadreckon.netcode.level_files import level_beside
 from deadreckon.netcode.scale import usual_speed
-from deadreckon.netcode.scoring import Outcome
 from deadreckon.netcode.tracks import Tracks
 
 _PRETRAINING_SHARES = (0.95, 0.55)
@@ -44,8 +42,8 @@ class Forecasts(PlayerData):
         batches: Mapping[str, Any],
     ) -> None:
         super().__init__(link, batches)
-        fold, folds, self._hit_radius = matches["fold"], matches["folds"], matches["hit_radius"]
-        check_number("data.matches.hit_radius", self._hit_radius)
+        fold, folds, self.hit_radius = matches["fold"], matches["folds"], matches["hit_radius"]
+        check_number("data.matches.hit_radius", self.hit_radius)
         self._root = Path(str(root or "")).expanduser()
         self._source: MatchFiles | PlayerData
         if root is None or saved_duels(self._root):
@@ -60,10 +58,6 @@ class Forecasts(PlayerData):
     def label(self) -> str:
         return self._source.label if isinstance(self._source, PlayerData) else f"tracks in {self._root.resolve().name}"
 
-    @property
-    def hits_label(self) -> str:
-        return "geometric, from eight bearings"
-
     def fingerprint(self) -> str:
         if isinstance(self._source, PlayerData):
             return self._source.fingerprint() + _fingerprint(self._pretraining_files)
@@ -76,9 +70,6 @@ class Forecasts(PlayerData):
 
     def tracks(self, split: str) -> Tracks:
         return Tracks.joined([match.tracks for match in self.matches(split)])
-
-    def hits(self, outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
-        return hits_from_all_sides(outcome.estimate, outcome.judged, self._hit_radius), np.arange(len(outcome.rows))
 
     @cached_property
     def game(self) -> dict[str, Any]:
