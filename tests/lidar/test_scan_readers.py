@@ -120,6 +120,21 @@ def test_natural_order_without_the_strays(tmp_path):
     assert source.sensor is None
 
 
+@pytest.mark.parametrize(
+    "stems",
+    [
+        ["9.95", "10.0", "10.05", "10.1", "10.15"],
+        ["run1.9", "run1.10", "run1.11", "run2.1"],
+        ["1700000000.950000000", "1700000001.50000000", "1700000001.150000000"],
+    ],
+    ids=["decimals", "counters", "unpadded-nanoseconds"],
+)
+def test_numbers_after_a_dot_keep_their_order(tmp_path, stems):
+    for stem in stems:
+        room_scan(0, 100).tofile(tmp_path / f"{stem}.bin")
+    assert [scan.name for scan in open_scans(tmp_path)] == [f"{stem}.bin" for stem in stems]
+
+
 def test_two_series_or_recordings_are_never_mixed(tmp_path):
     write_room(write_room(tmp_path / "a", 2, "left_{}.bin"), 2, "right_{}.bin")
     with pytest.raises(InputError, match=r"left_0\.bin, right_0\.bin"):

@@ -15,6 +15,8 @@ from deadreckon.lidar.scans.files import SCAN_SUFFIXES, read_scans
 from deadreckon.lidar.scans.scan import ScanSource
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_AFTER_DOT = re.compile(r"(?<=\d\.)\d+")
+_MOST_DECIMALS = 20
 
 
 def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
@@ -24,8 +26,16 @@ def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
 
 
 def in_natural_order(paths: Iterable[Path]) -> list[Path]:
-    """2 before 10."""
-    return natsorted(paths, key=lambda path: str(path).lower())
+    """2 before 10, and 1.05 before 1.1."""
+    paths = list(paths)
+    width = 0 if _counts_after_dots(paths) else _MOST_DECIMALS
+    return natsorted(paths, key=lambda path: _AFTER_DOT.sub(lambda run: run[0].ljust(width, "0"), str(path).lower()))
+
+
+def _counts_after_dots(paths: Sequence[Path]) -> bool:
+    """As in 1.9 and 1.10, or seconds and unpadded nanoseconds. Decimals have a fixed width, or no zeros at the end."""
+    runs = [run for path in paths for run in _AFTER_DOT.findall(path.name)[-1:]]
+    return len(set(map(len, runs))) > 1 and any(run[1:].endswith("0") for run in runs)
 
 
 def scan_series(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -76,7 +86,7 @@ def name_some(paths: Iterable[Path], inside: Path | None = None) -> str:
 
 def _timed_by_name(files: list[Path]) -> tuple[list[Path], np.ndarray | None]:
     stamps = {_time_in_name(path): path for path in files}
-    if len(stamps) < len(files) or None in stamps:
+    if len(stamps) < len(files) or None in stamps or _counts_after_dots(files):
         return files, None
     times = np.sort(np.array(list(stamps)))
     if len(times) > 1 and np.median(np.diff(times)) > LONGEST_PERIOD_S:  # A clock that did not start in 1970.
