@@ -23,6 +23,7 @@ from deadreckon.lidar.scans import ScanSource
 from deadreckon.lidar.tracking import Track
 
 _INTERRUPTED = "interrupted"
+_NOTHING_MEASURED = "no motion could be measured; scans must be 3-D, in metres, and each in the sensor's own frame"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -67,6 +68,8 @@ def run(args: argparse.Namespace) -> None:
             if stopped_by and stopped_by != _INTERRUPTED:
                 kept = f"; {folder} has the {counted(len(track.poses), 'pose')} before it" if track.poses else ""
                 failures.append(stopped_by + kept)
+            elif set(track.statuses[1:] or track.statuses) == {"coasted"}:
+                failures.append(f"{track.source.path}: {_NOTHING_MEASURED}")
     if failures:
         raise InputError("\n".join(failures))
     if stop.is_set():

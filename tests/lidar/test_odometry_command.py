@@ -115,6 +115,12 @@ def test_several_recordings_survive_one_anothers_faults(odometry, tmp_path):
     assert {out.name: len(positions(out)) for out in (tmp_path / "out").iterdir()} == {"a_scans": 4, "c_scans": 2}
 
 
+def test_scans_in_centimetres_are_an_error_and_not_a_drive_that_stands_still(odometry, tmp_path):
+    for index in range(3):
+        (room_scan(index) * np.float32(100)).tofile(tmp_path / f"{index}.bin")
+    assert "in metres" in odometry(tmp_path, code=1)
+
+
 def test_listed_scan_files_are_one_recording(odometry, tmp_path):
     odometry(*sorted(write_room(tmp_path / "scans", 11).iterdir()))
     assert positions(tmp_path / "out") == along(0, 11)
