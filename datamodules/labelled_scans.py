@@ -136,6 +136,8 @@ def _semantic_kitti(root: Path, sequences: Mapping[str, Any]) -> dict[str, list[
             raise InputError(f"data.{split} has {' and '.join(sorted(reserved))}: 09 and 10 are the odometry's test")
     if shared := set(names["train"]).intersection(names["val"] + names["test"]):
         raise InputError(f"data.train has {', '.join(sorted(shared))}, which data.val or data.test has too")
+    if shared := set(names["val"]).intersection(names["test"]):
+        raise InputError(f"data.val has {', '.join(sorted(shared))}, which data.test has too: it picks the checkpoint")
     return {split: [scan for name in names[split] for scan in semantic_kitti_scans(root, name)] for split in SPLITS}
 
 

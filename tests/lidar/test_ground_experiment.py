@@ -71,6 +71,7 @@ def test_the_fingerprint_follows_the_labels(root):
         ("data.train=[0,9]", "odometry's test"),
         ("data.val=[10]", "odometry's test"),
         ("data.train=[0,8]", "data.train has 08"),
+        ("data.test=[8]", "data.val has 08"),
         ("data.test=[11]", "sequence 11 is missing"),
         ("data.wedge_deg=0", "wedge_deg"),
         ("model.network.cylinder.rings=100000", "voxels at most"),
