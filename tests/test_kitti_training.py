@@ -3,11 +3,12 @@
 import shutil
 
 import pytest
-from lidar.recordings import write_kitti_root
+from lidar.recordings import write_kitti_root, write_room
 from train_runs import SMALL_ODOMETRY
 
 from datamodules.drive_splits import kitti_splits
 from deadreckon.errors import InputError
+from deadreckon.lidar.posed_drives import EstimatedDrive
 
 ONLY_04 = ("data.train=[4]", "data.val=[04]", "data.test=4", "data.allow_overlap=true")
 
@@ -49,6 +50,15 @@ def test_a_test_sequence_with_fewer_scans_than_poses_is_refused_before_training(
     (root / "sequences/09/velodyne/000004.bin").unlink()
     with pytest.raises(InputError, match=r"sequence 09 has 4 scans .* but 5 poses"):
         kitti_splits(root, {"train": [4], "val": [4], "test": [9]}, allow_overlap=True)
+
+
+def test_a_users_scans_keep_their_identity_when_a_run_writes_among_them(tmp_path):
+    drive = EstimatedDrive("own", write_room(tmp_path, 2), None, None, range(2))
+    before = drive.identity()
+    (tmp_path / "train.log").write_text("Epoch 1")
+    assert drive.identity() == before
+    (tmp_path / "times.txt").write_text("0\n0.2\n")
+    assert drive.identity() != before
 
 
 def test_overlapping_splits_are_refused_however_the_sequence_is_written(root):

@@ -14,11 +14,14 @@ from deadreckon.lidar.network.prepared import write_prepared
 from deadreckon.lidar.network.sampling import Sampling
 from deadreckon.lidar.odometry import Odometry
 from deadreckon.lidar.scans import Scan, open_scans
+from deadreckon.lidar.scans.files import SCAN_SUFFIXES
 from deadreckon.lidar.scans.kitti import KittiSequence
+from deadreckon.lidar.scans.layouts import BAG_SUFFIXES
 from deadreckon.lidar.sensors import correct_points
 from deadreckon.lidar.simulator import Drive, DriveSpec
 
 _FIRST_MOVING_LABEL = 252  # SemanticKITTI's
+_RECORDING_ENDINGS = (*SCAN_SUFFIXES, *BAG_SUFFIXES, ".zstd", "times.txt", "timestamps.txt")
 
 
 class PosedDrive(ABC):
@@ -109,7 +112,9 @@ class EstimatedDrive(PosedDrive):
         self._path, self._topic, self._stretch = path, topic, stretch
 
     def identity(self) -> dict[str, Any]:
-        files = sorted(self._path.rglob("*")) if self._path.is_dir() else [self._path]
+        found = sorted(self._path.rglob("*")) if self._path.is_dir() else [self._path]
+        # Not every file: with the run's own outputs below the scans, a killed training could never be found again.
+        files = (path for path in found if path.name.lower().endswith(_RECORDING_ENDINGS))
         stretch = self._stretch.start, self._stretch.stop
         return {"files": fingerprint_files(filter(Path.is_file, files)), "topic": self._topic, "stretch": stretch}
 
