@@ -1,5 +1,6 @@
 """Filling a run's `model/`: by training, by finishing a training that was killed, or from the cache."""
 
+import hashlib
 import logging
 import shutil
 from collections.abc import Iterator
@@ -38,15 +39,19 @@ def fit_or_reuse(cfg: DictConfig, trainer: pl.Trainer, method: Method, data: Dat
 
     settings = _training_settings(cfg)
     design = dict(_leaves(settings["model"], "model"))
+    fingerprint = data.fingerprint()
     if given:
         checkpoint = read_checkpoint(given)
         _check_design(given, checkpoint["origin"]["design"], design)
+        if checkpoint["origin"]["scored_by"][0] != fingerprint:
+            method.results["overlap"] = "unchecked, as the checkpoint was trained on other data or splits"
         if cfg.checkpoint:
             _store(run, method, checkpoint, checkpoint["global_step"])
             take_over_history(trainer, given.parent.parent, checkpoint["epoch"])
             return
-    fingerprint = data.fingerprint()
     settings |= {"fingerprint": fingerprint, "resume": given and fingerprint_files([given])}
+    if settings["model"].get("start_from"):  # The same name can come to hold other weights.
+        settings["first_weights"] = _hash_weights(method)
     origin = {"design": design, "data": data.label, "budget": cfg.budget.name}
     origin["scored_by"] = [fingerprint, settings["checkpoint"]]
     built = []
@@ -100,6 +105,10 @@ def _store(folder: Path, method: Method, checkpoint: dict[str, Any], steps: int)
     origin = checkpoint["origin"]
     provenance = {"data": origin["data"], "budget": f"{origin['budget']} ({steps} steps)"}
     save_model(folder / "model", replace(method.export(), provenance=provenance))
+
+
+def _hash_weights(method: Method) -> str:
+    return hashlib.sha256(b"".join(values.numpy().tobytes() for values in method.state_dict().values())).hexdigest()
 
 
 def _replace(target: Path, source: Path | None) -> None:
