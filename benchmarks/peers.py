@@ -1,7 +1,7 @@
 """What people use today, behind `Odometry`, so that it gets the same corrections, times and deskewing as we do."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +10,11 @@ from kiss_icp.config import load_config
 from kiss_icp.kiss_icp import KissICP
 
 from benchmarks.table import real_data
+from deadreckon.lidar.drift import DEFAULT_PERIOD_S
 from deadreckon.lidar.odometry import Odometry
 from deadreckon.lidar.pose_files import read_poses
 from deadreckon.lidar.poses import inverse, relative_to_first
-from deadreckon.lidar.registration.sweep import USUAL_PERIOD_S, Sweep
+from deadreckon.lidar.registration.sweep import Sweep
 from deadreckon.lidar.registration.tracker import Estimate, Prediction
 from deadreckon.lidar.scans import Scan, open_scans
 
@@ -68,10 +69,6 @@ class SmallGicp:
         return small_gicp.align(target, source, tree, guess, num_threads=self._threads).T_target_source
 
 
-PEERS: dict[str, Callable[..., Any]] = {"KISS-ICP": KissIcp, "small_gicp": SmallGicp}
-"""Each makes a `method` for `Odometry`."""
-
-
 class RealDrive(NamedTuple):
     scans: list[Scan]
     """In memory, each with a time."""
@@ -82,7 +79,7 @@ class RealDrive(NamedTuple):
 def real_drive(name: str) -> RealDrive:
     folder, sensor = REAL_DRIVES[name]
     scans = [
-        Scan(scan.points, number * USUAL_PERIOD_S if scan.time is None else scan.time)
+        Scan(scan.points, number * DEFAULT_PERIOD_S if scan.time is None else scan.time)
         for number, scan in enumerate(open_scans(real_data() / folder))
     ]
     truth = read_poses(real_data() / "reference" / f"{name}.txt").poses[: len(scans)]

@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 
 from deadreckon.errors import InputError
+from deadreckon.lidar.drift import DEFAULT_PERIOD_S
 from deadreckon.lidar.registration.methods import make_tracker
 from deadreckon.lidar.registration.pairwise import PairMatcher
-from deadreckon.lidar.registration.sweep import USUAL_PERIOD_S, Sweep, read_sweep
+from deadreckon.lidar.registration.sweep import Sweep, read_sweep
 from deadreckon.lidar.registration.tracker import Estimate, Prediction, Tracker
 from deadreckon.lidar.registration.twists import advance, twist_between
 from deadreckon.lidar.sensors import Sensor, find_sensor
@@ -74,14 +75,14 @@ class Odometry:
     def _advance_clock(self, time: float | None) -> float:
         """Returns the seconds since the scan before."""
         try:
-            now = float(time) if time is not None else 0.0 if self._time is None else self._time + USUAL_PERIOD_S
+            now = float(time) if time is not None else 0.0 if self._time is None else self._time + DEFAULT_PERIOD_S
         except (TypeError, ValueError):
             now = math.nan
         if not math.isfinite(now):
             raise InputError(f"time must be a number of seconds, not {time!r}")
         if self._time is not None and now <= self._time:
             raise InputError(f"time must increase from scan to scan, but {now!r} follows {self._time!r}")
-        period_s = USUAL_PERIOD_S if self._time is None else min(now - self._time, _LONGEST_GAP_S)
+        period_s = DEFAULT_PERIOD_S if self._time is None else min(now - self._time, _LONGEST_GAP_S)
         self._time = now
         self._elapsed_s += period_s
         return period_s

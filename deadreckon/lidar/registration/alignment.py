@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from deadreckon.lidar.drift import DEFAULT_PERIOD_S
 from deadreckon.lidar.registration.least_squares import solve
 from deadreckon.lidar.registration.observability import SCENE_SIZE_CELLS, Support, coasting_twist, support
-from deadreckon.lidar.registration.sweep import USUAL_PERIOD_S, Sweep
+from deadreckon.lidar.registration.sweep import Sweep
 from deadreckon.lidar.registration.tracker import Estimate, Prediction
 from deadreckon.lidar.registration.twists import advance, carry, twist_between
 from deadreckon.lidar.registration.voxel_map import VoxelMap
@@ -100,7 +101,7 @@ class Alignment:
 
     def _prior(self, doubt: float) -> np.ndarray:
         """(12, 12) information on the pose and on the sweep's twist."""
-        periods = max(self.prediction.elapsed_s / USUAL_PERIOD_S, 1)
+        periods = max(self.prediction.elapsed_s / DEFAULT_PERIOD_S, 1)
         doubt *= periods**2 if self.prediction.velocity_known else _UNKNOWN_VELOCITY_DOUBT
         sweep_doubt = periods if self._sweep_share else 1e-3
         sigmas = np.repeat([np.multiply(_POSE_SIGMAS, doubt), np.multiply(_SWEEP_SIGMAS, sweep_doubt)], 3)

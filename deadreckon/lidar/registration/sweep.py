@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from deadreckon.errors import InputError
+from deadreckon.lidar.drift import DEFAULT_PERIOD_S
 from deadreckon.lidar.registration.twists import carry
 from deadreckon.lidar.sensors import Sensor, correct_and_index
 
-USUAL_PERIOD_S = 0.1
 _PLAUSIBLE_SWEEP_S = (0.015, 0.22)
 
 
@@ -70,4 +70,4 @@ def _timed_sweep(points: np.ndarray, times: np.ndarray) -> Sweep | None:
 def _span_in_seconds(span: float) -> float:
     """Only one of s, ms, µs and ns can make a sweep of it. Any other unit, such as 0 to 1, means a usual sweep."""
     shortest, longest = _PLAUSIBLE_SWEEP_S
-    return next((span * unit for unit in (1, 1e-3, 1e-6, 1e-9) if shortest < span * unit < longest), USUAL_PERIOD_S)
+    return next((span * unit for unit in (1, 1e-3, 1e-6, 1e-9) if shortest < span * unit < longest), DEFAULT_PERIOD_S)
