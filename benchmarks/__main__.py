@@ -17,6 +17,8 @@ def main() -> None:
     parser.add_argument("--write", type=Path, metavar="PAGE", help="also put the timings into this page's sections")
     args = parser.parse_args()
     found = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if module.name != "__main__"]
+    if unknown := set(args.names) - set(found):
+        parser.error(f"no benchmark is named {', '.join(sorted(unknown))}")
     for name in args.names or found:
         module = import_module(f"benchmarks.{name}")
         if not hasattr(module, "measure"):

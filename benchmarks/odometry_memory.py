@@ -28,7 +28,7 @@ def measure() -> list[Row]:
         peaks_mb = [worker.submit(_step, scan.points, scan.point_times).result() for scan in scans]
     peak_mb, growth_mb = peaks_mb[-1], peaks_mb[-1] - peaks_mb[_SETTLED_AFTER]
     return [
-        Row(f"peak memory over {_SCANS:,} simulated scans, MB", peak_mb, target="under 500", met=peak_mb < 500),
+        Row(f"peak memory over {_SCANS:,} simulated 16-beam scans, MB", peak_mb, target="under 500", met=peak_mb < 500),
         Row(f"its growth after scan {_SETTLED_AFTER:,}, MB", growth_mb, target="flat", met=growth_mb < _FLAT_MB),
     ]
 

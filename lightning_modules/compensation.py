@@ -16,6 +16,7 @@ from deadreckon.netcode.measures import summarise
 from deadreckon.netcode.methods import make_method, stored_method
 from deadreckon.netcode.predictor import Predictor
 from deadreckon.netcode.scoring import Outcome, errors_by_history, score
+from deadreckon.torch_weights import load_weights, weights_of
 from lightning_modules.method import Method
 
 VALIDATION_LINK = Link(latency_ms=200)
@@ -101,10 +102,10 @@ class LearnedCompensation(Compensation):
     network: nn.Module
 
     def weights(self) -> dict[str, np.ndarray]:
-        return {name: values.cpu().numpy() for name, values in self.network.state_dict().items()}
+        return weights_of(self.network)
 
     def restore(self, stored: StoredModel) -> None:
-        self.network.load_state_dict({name: torch.from_numpy(values) for name, values in stored.weights.items()})
+        load_weights(self.network, stored)
 
     def adam_with_decay(self, parameters: Any, learning_rate: float) -> dict[str, Any]:
         """A short warm-up, then a straight line down to 0 by the last batch."""

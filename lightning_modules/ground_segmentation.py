@@ -14,8 +14,9 @@ from deadreckon.lidar.ground.augmentation import Labelled
 from deadreckon.lidar.ground.cylinder3d import Cylinder3D
 from deadreckon.lidar.ground.labels import GroundScores, ground_scores, mean_scores
 from deadreckon.lidar.ground.loss import segmentation_loss
-from deadreckon.lidar.ground.stored import load_weights, store_network
+from deadreckon.lidar.ground.stored import store_network
 from deadreckon.model_folder import StoredModel
+from deadreckon.torch_weights import load_weights
 from lightning_modules.method import Method
 
 _WARM_UP_SHARE = 0.03

@@ -8,8 +8,9 @@ from torch import Tensor
 from datamodules.scan_pairs import PairBatch
 from deadreckon.lidar.network.loss import PoseLoss, displacement_m
 from deadreckon.lidar.network.matcher import NetworkMatcher
-from deadreckon.lidar.network.stored import KIND, build_network, load_weights, model_path, store_network
+from deadreckon.lidar.network.stored import KIND, build_network, model_path, store_network
 from deadreckon.model_folder import StoredModel, load_model
+from deadreckon.torch_weights import load_weights
 from lightning_modules.odometry import OdometryMethod
 
 

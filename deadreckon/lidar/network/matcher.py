@@ -10,8 +10,9 @@ from deadreckon.lidar.network.base import Estimate, OdometryNetwork
 from deadreckon.lidar.network.clouds import Clouds, stack_clouds
 from deadreckon.lidar.network.motion import Motion
 from deadreckon.lidar.network.sampling import FEWEST_POINTS
-from deadreckon.lidar.network.stored import KIND, build_network, load_weights, model_path
+from deadreckon.lidar.network.stored import KIND, build_network, model_path
 from deadreckon.model_folder import load_model
+from deadreckon.torch_weights import ready_network
 
 
 class NetworkMatcher:
@@ -26,13 +27,9 @@ class NetworkMatcher:
         folder = model_path(method)
         stored = load_model(folder, KIND)
         try:
-            # Building draws weights; the caller's random numbers stay as they were.
-            with torch.random.fork_rng(devices=[]):
-                network = build_network(stored.settings)
-            load_weights(network, stored)
+            return NetworkMatcher(ready_network(lambda: build_network(stored.settings), stored))
         except InputError as error:
             raise InputError(f"{folder}: {error}") from error
-        return NetworkMatcher(network.to("cuda" if torch.cuda.is_available() else "cpu"))
 
     @torch.inference_mode()
     def prepare(self, points: np.ndarray) -> list[Clouds] | None:

@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from deadreckon.errors import InputError
 from deadreckon.lidar.network.base import OdometryNetwork
 from deadreckon.lidar.network.regressing import RegressingNetwork
 from deadreckon.lidar.network.solving import SolvingNetwork
 from deadreckon.model_folder import SHIPPED, StoredModel
+from deadreckon.torch_weights import weights_of
 
 KIND = "odometry-network"
 DESIGNS: dict[str, type[OdometryNetwork]] = {"regressing": RegressingNetwork, "solving": SolvingNetwork}
@@ -34,13 +33,4 @@ def build_network(settings: Mapping[str, Any]) -> OdometryNetwork:
 
 
 def store_network(settings: Mapping[str, Any], network: OdometryNetwork) -> StoredModel:
-    return StoredModel(KIND, settings, {name: value.cpu().numpy() for name, value in network.state_dict().items()})
-
-
-def load_weights(network: OdometryNetwork, stored: StoredModel) -> None:
-    try:
-        network.load_state_dict({name: torch.tensor(value) for name, value in stored.weights.items()})
-    except RuntimeError as error:
-        raise InputError(
-            f"the weights do not fit the network's settings: {' '.join(str(error).split()):.300}"
-        ) from error
+    return StoredModel(KIND, settings, weights_of(network))

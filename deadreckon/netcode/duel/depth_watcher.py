@@ -15,6 +15,7 @@ from deadreckon.netcode.predictor import Predictor
 from deadreckon.netcode.q_network import QNetwork
 from deadreckon.netcode.recording import resized
 from deadreckon.netcode.window import Window
+from deadreckon.torch_weights import load_weights
 
 
 class DepthWatcher(Predictor):
@@ -28,7 +29,7 @@ class DepthWatcher(Predictor):
 
     def __init__(self, stored: StoredModel, arena: Arena, viewers: Callable[[Window], np.ndarray]) -> None:
         self._network = QNetwork(**stored.settings).eval()
-        self._network.load_state_dict({name: torch.from_numpy(values) for name, values in stored.weights.items()})
+        load_weights(self._network, stored)
         self._frames, self._frame_size = stored.settings["frames"], tuple(stored.settings["frame_size"])
         self._arena, self._viewers = arena, viewers
         self.history = max(self._frames, Physics.history)

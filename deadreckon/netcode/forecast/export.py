@@ -14,6 +14,7 @@ from deadreckon.netcode.forecast.inputs import FLOOR_TIMES_S, HISTORY, REACH_S
 from deadreckon.netcode.forecast.network import OPTIONAL_INPUTS, ForecastNetwork
 from deadreckon.netcode.level import BEARINGS
 from deadreckon.netcode.others import NEAREST
+from deadreckon.torch_weights import weights_of
 
 _OPSET = 18
 _SHAPES = {
@@ -37,7 +38,7 @@ def stored_forecaster(network: ForecastNetwork) -> StoredModel:
         "reach": REACH_S * network.usual_speed.item(),
         "knows": dict(zip(OPTIONAL_INPUTS, network.knows.tolist(), strict=True)),
     }
-    weights = {name: values.numpy() for name, values in network.state_dict().items()}
+    weights = weights_of(network)
     return StoredModel(FORECASTER_KIND, settings, weights, onnx=_graph(network))
 
 
