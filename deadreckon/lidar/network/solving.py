@@ -80,7 +80,8 @@ class SolvingNetwork(OdometryNetwork):
         pyramid: Mapping[str, Any],
         stages: Sequence[Mapping[str, Any]],
         width: int = 48,
-        surface_neighbours: int = 10,
+        surface_neighbours: int = 16,
+        training_surface_neighbours: int = 10,
     ) -> None:
         """Each stage matches the first scan's leading `points` to the second's pyramid `level`; 0 is its input."""
         super().__init__(sampling, pyramid)
@@ -88,7 +89,7 @@ class SolvingNetwork(OdometryNetwork):
         if any(stage["points"] > self.pyramid.points[0] or not 0 <= stage["level"] < len(widths) for stage in stages):
             raise InputError("a stage asks for more points or levels than the pyramid has")
         self.plan = [(stage["points"], stage["level"]) for stage in stages]
-        self.surface_neighbours = surface_neighbours
+        self.surface_neighbours, self.training_surface_neighbours = surface_neighbours, training_surface_neighbours
         self.context = nn.ModuleList(nn.Linear(level_width, width // 2) for level_width in widths[1:])
         self.stages = nn.ModuleList(
             Stage(width // 2 + _SHAPE_WIDTH, widths[s["level"]], width, s["neighbours"], s["tolerance_m"])
@@ -105,7 +106,8 @@ class SolvingNetwork(OdometryNetwork):
 
     def _sources(self, levels: list[Clouds]) -> Sources:
         xyz = levels[1].xyz
-        axes, spreads_m = local_surfaces(xyz, levels[0], self.surface_neighbours)
+        neighbours = self.training_surface_neighbours if self.training else self.surface_neighbours
+        axes, spreads_m = local_surfaces(xyz, levels[0], neighbours)
         context = self.context[-1](levels[-1].features)
         for depth in range(len(levels) - 2, 0, -1):
             above = gather(context, nearest(levels[depth].xyz, levels[depth + 1], 1))[:, :, 0]

@@ -72,7 +72,9 @@ class VoxelMap:
 
     def _prune(self, position: np.ndarray, most: int) -> None:
         voxels = self._voxels[1 : self._count]
-        squares: np.ndarray = np.sum([(voxels[axis] - at) ** 2 for axis, at in zip("xyz", position, strict=True)], axis=0)
+        squares: np.ndarray = np.sum(
+            [(voxels[axis] - at) ** 2 for axis, at in zip("xyz", position, strict=True)], axis=0
+        )
         reach = min(MAX_RANGE_M**2, np.partition(squares, most - 1)[most - 1] if len(voxels) >= most else math.inf)
         self._slots.fill(0)
         self._count = _keep(self._slots, self._voxels, squares < reach)
