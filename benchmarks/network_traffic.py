@@ -22,6 +22,7 @@ def measure() -> list[Row]:
     torch.manual_seed(0)
     untrained = NetworkMatcher(build_network(load_model(model_path("network"), KIND).settings))
     methods = {"network": "network", "small_gicp": SmallGicp(), "random weights": untrained, "map": "map"}
+    methods["map+network"] = "map+network"
     tracked: dict[str, list[Drive]] = {name: [] for name in methods}
     for drive in DRIVES:
         odometries = [Odometry(method) for method in methods.values()]  # type: ignore[arg-type]
@@ -29,9 +30,10 @@ def measure() -> list[Row]:
         for name, found in zip(methods, poses.swapaxes(0, 1), strict=True):
             tracked[name].append(Drive(found, drive.poses()))
     scores = {name: drift_scores(*drives) for name, drives in tracked.items()}
-    what, targets = "network, short drift in heavy simulated traffic", {"small_gicp": 0.5, "random weights": 0.5}
+    comparisons = [("network", "small_gicp", 0.5), ("network", "random weights", 0.5), ("map+network", "map", None)]
+    what = "short drift in heavy simulated traffic"
     return [
         row
-        for peer in list(methods)[1:]
-        for row in short_drift_rows(what, scores["network"], scores[peer], peer, targets.get(peer))
+        for ours, peer, most in comparisons
+        for row in short_drift_rows(f"{ours}, {what}", scores[ours], scores[peer], peer, most)
     ]

@@ -9,7 +9,9 @@ from deadreckon.lidar.scans.files import SCAN_SUFFIXES
 
 
 def add_scan_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--method", default="map", help="map (the default), network, icp, gicp, or a run's folder")
+    parser.add_argument(
+        "--method", default="map", help="map (the default), network, map+network, icp, gicp, or a run's folder"
+    )
     parser.add_argument("--sensor", help="the preset: generic, kitti or kitti_raw (default: by the folder's layout)")
     parser.add_argument("--topic", help="which of a bag's point cloud topics to read")
 

@@ -27,7 +27,7 @@ _COASTING_MEMORY = 0.7
 
 
 class Odometry:
-    """`method` is "map", "network", "icp", "gicp", a run's folder, or an object of your own; `sensor` a preset."""
+    """`method` is one of `methods.METHODS`, a run's folder, or an object of your own; `sensor` is a preset."""
 
     def __init__(self, method: str | Path | PairMatcher | Tracker = "map", sensor: Sensor | str | None = None) -> None:
         self.status: Status = "ok"

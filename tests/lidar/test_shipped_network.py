@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from benchmarks.peers import REAL_DRIVES, real_drive, trajectory
 from deadreckon.lidar.drift import drift_scores
+from deadreckon.lidar.network.masked_map import MaskedMapTracker
 from deadreckon.lidar.network.masked_scan import masked_scan
 from deadreckon.lidar.network.matcher import NetworkMatcher
 from deadreckon.lidar.network.stored import KIND, build_network, model_path
@@ -55,3 +56,19 @@ def test_it_is_fine_tuned_on_a_users_own_scans_whose_poses_are_labelled_as_estim
     assert run.metrics["test/ate"] < 0.2
     shipped, tuned = (load_model(folder).weights for folder in (model_path("network"), run.folder))
     assert 0 < max(np.abs(tuned[name] - shipped[name]).max() for name in shipped) < 1e-3
+
+
+def test_with_map_it_keeps_what_moves_out_of_the_alignment():
+    drive = SimulatedDrive(DriveSpec(9204, "country", scans=6, traffic=4, columns=1024, start_speed_mps=20))
+    tracker, seen = MaskedMapTracker(NetworkMatcher.load("network")), []
+    trusted = tracker.trusted
+
+    def spy(thinned, *rest):
+        seen[:] = thinned, trusted(thinned, *rest)
+        return seen[1]
+
+    tracker.trusted = spy
+    assert drift_scores((trajectory(tracker, drive.scans()), drive.poses()))["ate"] < 0.05
+    moving = KDTree(drive.moving_points(drive.length - 1))
+    before, after = (np.mean(moving.query(sweep.points)[0] < 0.2) for sweep in seen)
+    assert after < 0.75 * before

@@ -25,7 +25,5 @@ def masked_scan(matcher: NetworkMatcher, drive: PosedDrive) -> MaskedScan | None
     frames = [frame for points, _ in scans if (frame := matcher.prepare(points))]
     if len(frames) < 2:
         return None
-    weights = matcher.estimate(frames[0], frames[1], np.linalg.solve(scans[0][1], scans[1][1])).weights[0].cpu().numpy()
-    cloud = frames[0][0]
-    judged = min(len(weights), int(cloud.counts[0]))
-    return MaskedScan(cloud.xyz[0, :judged].cpu().numpy(), weights[:judged], drive.moving_points(_SCAN))
+    xyz, weights = matcher.judged_points(frames[0], frames[1], np.linalg.solve(scans[0][1], scans[1][1]))
+    return MaskedScan(xyz, weights, drive.moving_points(_SCAN))

@@ -43,5 +43,12 @@ class NetworkMatcher:
         current_from_previous = torch.from_numpy(np.linalg.inv(guess))[None].to(self._device)
         return self.network.relate(previous, current, Motion.from_matrix(current_from_previous))
 
+    def judged_points(
+        self, first: list[Clouds], second: list[Clouds], guess: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The (N, 3) points of the first scan that the mask judged, and their (N,) weights."""
+        weights = self.estimate(first, second, guess).weights[0, : first[0].counts[0]].cpu().numpy()
+        return first[0].xyz[0, : len(weights)].cpu().numpy(), weights
+
     def match(self, previous: list[Clouds], current: list[Clouds], guess: np.ndarray) -> np.ndarray | None:
         return np.linalg.inv(self.estimate(previous, current, guess).motions[-1].matrix()[0].cpu().numpy())

@@ -12,7 +12,8 @@ from deadreckon.model_folder import load_model
 
 CLASSIC_KIND = "odometry-classic"
 CLASSIC_METHODS = ("map", "icp", "gicp")
-METHODS = (*CLASSIC_METHODS, "network")
+_NETWORK_METHODS = ("network", "map+network")
+METHODS = (*CLASSIC_METHODS, *_NETWORK_METHODS)
 
 
 def make_tracker(method: str | Path | PairMatcher | Tracker) -> Tracker:
@@ -22,7 +23,7 @@ def make_tracker(method: str | Path | PairMatcher | Tracker) -> Tracker:
         return PairTracker(method)
     if method in CLASSIC_METHODS:
         return _classic_tracker(str(method))
-    if method == "network":
+    if method in _NETWORK_METHODS:
         return _network_tracker(method)
     if not isinstance(method, str | Path) or not Path(method).expanduser().is_dir():
         raise InputError(f"unknown method {str(method)!r}: choose from {', '.join(METHODS)}, or give a run's folder")
@@ -43,6 +44,9 @@ def _classic_tracker(name: str) -> Tracker:
 def _network_tracker(method: str | Path) -> Tracker:
     if find_spec("torch") is None:
         raise MissingDependencyError(f"the odometry network needs PyTorch: {install_advice('train')}")
+    from deadreckon.lidar.network.masked_map import MaskedMapTracker
     from deadreckon.lidar.network.matcher import NetworkMatcher
 
+    if method == "map+network":
+        return MaskedMapTracker(NetworkMatcher.load("network"))
     return PairTracker(NetworkMatcher.load(method))

@@ -33,6 +33,7 @@ class MapTracker:
 
     def track(self, sweep: Sweep, prediction: Prediction) -> Estimate | None:
         thinned, cell_m = thin(sweep, self._cell_m)
+        thinned = self.trusted(thinned, sweep, prediction)
         if len(thinned.points) < FEWEST_POINTS:
             return None
         alignment = Alignment(self._map, thinned, self._cell_m, prediction)
@@ -45,6 +46,10 @@ class MapTracker:
         self._usual_health = _HEALTH_MEMORY * usual + (1 - _HEALTH_MEMORY) * fit.health
         self._remember(thinned, fit.estimate, cell_m)
         return fit.estimate
+
+    def trusted(self, thinned: Sweep, sweep: Sweep, prediction: Prediction) -> Sweep:
+        """The part of `thinned` to align and to map: here, all of it."""
+        return thinned
 
     def _is_poor(self, fit: Fit) -> bool:
         return self._usual_health is not None and bool((fit.health < _POOR_HEALTH * self._usual_health).any())
