@@ -53,7 +53,7 @@ def shoot_at_a_late_opponent(episodes: int) -> list[Result]:
 def main(report: Path = REPORT, scans: int = 400, episodes: int = 10) -> None:
     page = Page("deadreckon", {"data": "simulated"})
     add_comparison(page, shoot_at_a_late_opponent(episodes))
-    add_odometry(page, track_a_drive(scans))
+    add_odometry(page, track_a_drive(scans), pooled=False)
     page.write(report)
     print(f"Open {report}")
 

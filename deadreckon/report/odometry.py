@@ -23,10 +23,10 @@ _STATUS_MARKS = {"degenerate": ("C1", "s"), "coasted": ("C3", "x")}
 _SPEED_BIN_M_S = 2.0
 
 
-def add_odometry(page: Page, drives: Mapping[str, Drive]) -> dict[str, Figure]:
+def add_odometry(page: Page, drives: Mapping[str, Drive], pooled: bool = True) -> dict[str, Figure]:
     """Add the tables and figures of these named drives. Returns the figures by name, for a dashboard."""
     page.heading("Trajectory")
-    add_drift_table(page, drives)
+    add_drift_table(page, drives, pooled)
     figures = {}
     for name, drive in drives.items():
         figures[f"trajectory/{name}"] = figure = trajectory_figure(drive)
@@ -42,8 +42,8 @@ def add_odometry(page: Page, drives: Mapping[str, Drive]) -> dict[str, Figure]:
     return figures
 
 
-def add_drift_table(page: Page, drives: Mapping[str, Drive]) -> None:
-    """A row for each drive, with its drift if its truth is known, and one for all of those together."""
+def add_drift_table(page: Page, drives: Mapping[str, Drive], pooled: bool = True) -> None:
+    """A row for each drive, with its drift if its truth is known, and if `pooled` one for all of those together."""
     scored = _with_truth(drives)
     has_statuses = any(drive.statuses for drive in drives.values())
 
@@ -60,7 +60,7 @@ def add_drift_table(page: Page, drives: Mapping[str, Drive]) -> None:
         ]
 
     rows = [row(name, [drive]) for name, drive in drives.items()]
-    if len(scored) > 1:
+    if pooled and len(scored) > 1:
         rows.append(row("segments pooled", list(scored.values())))
     extra_titles = [*(_STATUS_MARKS if has_statuses else ()), *(SCORE_TITLES.values() if scored else ())]
     page.table(["drive", "poses", "length, m", *extra_titles], rows)
