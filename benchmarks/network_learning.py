@@ -12,8 +12,8 @@ from benchmarks.table import Row
 from deadreckon.lidar.drift import drift_scores
 
 # The networks are compared on the real drives, so their own tests are cut short.
-_NO_TEST = ["data.simulated.drives.test=1", "data.simulated.scans.test=3"]
-BRIEFLY = ["model=solving", "trainer.max_epochs=1", "data.pairs_per_epoch=320", "data.simulated.drives={train:6,val:1}"]
+_NO_TEST = ["budgets.quick.drives.test=1", "budgets.quick.scans.test=3"]
+BRIEFLY = ["model=solving", "trainer.max_epochs=1", "data.pairs_per_epoch=320", "budgets.quick.drives={train:6,val:1}"]
 
 
 def measure() -> list[Row]:

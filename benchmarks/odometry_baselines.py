@@ -1,4 +1,4 @@
-"""The short drift of the `icp` and `gicp` baselines on the real drives, beside that of `network`."""
+"""The short drift of `network` on the real drives, beside that of `icp`, `gicp` and `map+network`."""
 
 from benchmarks.drift_rows import short_drift_rows
 from benchmarks.peers import REAL_DRIVES, real_drive, trajectory
@@ -12,7 +12,7 @@ def measure() -> list[Row]:
         scans, sensor, truth = real_drive(name)
         ours = drift_scores((trajectory("network", scans, sensor), truth))
         what = f"network, short drift, real drive {name} (development data)"
-        for baseline in ("icp", "gicp"):
+        for baseline in ("icp", "gicp", "map+network"):
             rows += short_drift_rows(
                 what, ours, drift_scores((trajectory(baseline, scans, sensor), truth)), baseline, None
             )

@@ -28,3 +28,8 @@ def real_data():
 def train(tmp_path_factory):
     """Runs `train.py` to its end, in a new folder."""
     return lambda *overrides, check=True: Run(tmp_path_factory.mktemp("run"), *overrides).wait(check)
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_training_runs.py", "test_wheel.py"))

@@ -28,7 +28,9 @@ def level_from_sensor(points: np.ndarray) -> np.ndarray | None:
 
 def levelled(points: np.ndarray, level_from_sensor: np.ndarray) -> np.ndarray:
     """(N, 3) → (N, 3), stored axis by axis."""
-    return (level_from_sensor[:, :3] @ points.T + level_from_sensor[:, 3:]).T
+    # Not a matrix product: BLAS's threads would go on spinning, and halve the speed of torch's.
+    columns = np.ascontiguousarray(points.T)
+    return (np.einsum("ij,jn->in", level_from_sensor[:, :3], columns) + level_from_sensor[:, 3:]).T
 
 
 @kernel

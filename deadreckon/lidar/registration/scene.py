@@ -12,26 +12,28 @@ from deadreckon.lidar.registration.twists import advance, twist_between
 from deadreckon.lidar.registration.voxel_map import VoxelMap
 
 # One scan of a tunnel shows a few false surfaces now and then, so it takes more of them to end a degenerate stretch.
-_STRICTNESS_AFTER_DEGENERATE = 5.0
+_STRICTNESS_AFTER_TUNNEL = 5.0
 
 
 class Scene:
-    def __init__(self, points: np.ndarray, cell_m: float, follows_degenerate: bool = False) -> None:
+    def __init__(self, points: np.ndarray, cell_m: float, follows_tunnel: bool = False) -> None:
         """From (N, 3) points that were thinned to `cell_m`."""
         self._points, self._cell_m = points, cell_m
         self._planes = VoxelMap()
         self._planes.insert(points.astype(np.float64), np.zeros(3), cell_m)
         # Matched to itself, so that the verdict does not depend on how good the method is.
         self._support = self._support_for(self, np.eye(4))
-        self._strictness = _STRICTNESS_AFTER_DEGENERATE if follows_degenerate else 1.0
+        self._strictness = _STRICTNESS_AFTER_TUNNEL if follows_tunnel else 1.0
         self.is_degenerate = self._support.weakest < self._strictness
+        # An open height only means that the floor is out of view for now.
+        self._is_tunnel = self.is_degenerate and np.diag(self._support.open_part(self._strictness))[3:5].sum() > 0.5
 
     @staticmethod
     def of(points: np.ndarray, last: "Scene | None", range_m: float) -> "Scene | None":
         """Of the points within `range_m` along every axis. None if there are too few."""
         thinned, cell_m = thin(Sweep(points), last._cell_m) if last else thin(Sweep(points))
         near = thinned.points[np.abs(thinned.points).max(axis=1) < range_m]
-        return Scene(near, cell_m, bool(last and last.is_degenerate)) if len(near) >= FEWEST_POINTS else None
+        return Scene(near, cell_m, bool(last and last._is_tunnel)) if len(near) >= FEWEST_POINTS else None
 
     def misfit(self, later: "Scene", pose: np.ndarray) -> float:
         """How much worse `later` fits this scene at the (4, 4) `pose` than it fits itself."""
