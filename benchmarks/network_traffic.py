@@ -21,14 +21,20 @@ DRIVES = [SimulatedDrive(DriveSpec(9100 + n, SCENES[n % len(SCENES)], scans=100,
 def measure() -> list[Row]:
     torch.manual_seed(0)
     untrained = NetworkMatcher(build_network(load_model(model_path("network"), KIND).settings))
-    methods = {"network": "network", "small_gicp": SmallGicp(), "random weights": untrained, "map": "map"}
-    methods["map+network"] = "map+network"
+    methods = {
+        "network": "network",
+        "small_gicp": SmallGicp(),
+        "random weights": untrained,
+        "map": "map",
+        "map+network": "map+network",
+    }
     tracked: dict[str, list[Drive]] = {name: [] for name in methods}
     for drive in DRIVES:
         odometries = [Odometry(method) for method in methods.values()]  # type: ignore[arg-type]
         poses = np.array([[each.step(scan.points, scan.time) for each in odometries] for scan in drive.scans()])
+        truth = drive.poses()
         for name, found in zip(methods, poses.swapaxes(0, 1), strict=True):
-            tracked[name].append(Drive(found, drive.poses()))
+            tracked[name].append(Drive(found, truth))
     scores = {name: drift_scores(*drives) for name, drives in tracked.items()}
     comparisons = [("network", "small_gicp", 0.5), ("network", "random weights", 0.5), ("map+network", "map", None)]
     what = "short drift in heavy simulated traffic"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
+from deadreckon.report.odometry import SCORE_TITLES
 from deadreckon.report.page import Page
 from deadreckon.report.runs import Pool, mean_and_spread
 
@@ -14,8 +15,8 @@ _KITTI_FIGURES = {
     "test/10/t_rel": "10, %",
     "test/10/r_rel": "10, deg/100 m",
 }
-_LONG_FIGURES = {"test/t_rel": "KITTI metric, %", "test/r_rel": "KITTI metric, deg/100 m"}
-_SHORT_FIGURES = {"test/t_short": "short drift, %", "test/r_short": "short drift, deg/100 m"}
+_LONG_FIGURES = {f"test/{key}": SCORE_TITLES[key] for key in ("t_rel", "r_rel")}
+_SHORT_FIGURES = {f"test/{key}": SCORE_TITLES[key] for key in ("t_short", "r_short")}
 # By our name for the method, in the order of _KITTI_FIGURES.
 _PUBLISHED = {
     "patent": (0.90, 0.36, 0.62, 0.38),
