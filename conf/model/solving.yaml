@@ -17,8 +17,7 @@ model:
       first_radius_m: 1.5
       block: mbconv
     width: 48
-    surface_neighbours: 16   # steadier normals on real scans
-    training_surface_neighbours: 10
+    surface_neighbours: 16
     stages:
       - {points: 512, level: 1, neighbours: 6, tolerance_m: 1.0}
       - {points: 1024, level: 0, neighbours: 4, tolerance_m: 0.3}

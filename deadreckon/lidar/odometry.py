@@ -34,6 +34,8 @@ class Odometry:
         """Of the last pose: "degenerate" if the scene left a direction open, "coasted" if the scan was of no use."""
         self._sensor = find_sensor(sensor)
         self._tracker = make_tracker(method)
+        # Once glibc has freed so large a block, it keeps a scan's scratch memory and does not fault it in afresh.
+        np.empty(30 << 20, np.uint8)
         self._time: float | None = None
         self._sweep = Sweep(np.empty((0, 3), np.float32))
         self._estimate = Estimate(np.eye(4), np.zeros(6))

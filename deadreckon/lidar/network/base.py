@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from torch import Tensor, nn
 
@@ -23,6 +23,9 @@ class Estimate(NamedTuple):
 class OdometryNetwork(nn.Module, ABC):
     """`pyramid` describes a scan, once. `relate` finds the motion between two scans so described."""
 
+    reversible: ClassVar[bool] = False
+    """Whether it relates a pair backwards as well as forwards."""
+
     def __init__(self, sampling: Mapping[str, Any], pyramid: Mapping[str, Any]) -> None:
         super().__init__()
         self.sampling = Sampling(**sampling)
@@ -30,8 +33,16 @@ class OdometryNetwork(nn.Module, ABC):
         if len(self.pyramid.points) < 3 or self.pyramid.points[0] > self.sampling.points:
             raise InputError("the pyramid needs at least three levels, none with more points than are sampled")
 
+    def as_first(self, levels: list[Clouds]) -> Any:
+        """What `relate` takes as its first scan: any further work that needs that scan alone."""
+        return levels
+
     @abstractmethod
-    def relate(self, first: list[Clouds], second: list[Clouds], guess: Motion) -> Estimate: ...
+    def relate(self, first: Any, second: list[Clouds], guess: Motion) -> Estimate: ...
+
+    def refine(self, first: Any, second: Clouds, guess: Motion) -> Estimate | None:
+        """A short cut that needs no pyramid of the second scan. None if there is none, or the guess proves too poor."""
+        return None
 
     def forward(self, first: Clouds, second: Clouds, guess: Motion) -> Estimate:
-        return self.relate(self.pyramid(first), self.pyramid(second), guess)
+        return self.relate(self.as_first(self.pyramid(first)), self.pyramid(second), guess)

@@ -42,8 +42,12 @@ class FlowEmbedding(nn.Module):
 
     def forward(self, first: Tensor, second: Tensor, rows: Tensor, geometry: Tensor) -> tuple[Tensor, Tensor]:
         """For (B, N, K) `rows` of `second`: the (B, N, width) embedding, and the (B, N, K, width) it is the max of."""
-        pairs = self.geometry(geometry).add_(gather(self.second(second), rows)).add_(self.first(first)[:, :, None])
-        pairs = self.mix(pairs.relu_())
+        if self.second.in_features == 1:  # So narrow a feature is quicker to gather than its product is.
+            weight = torch.cat([self.geometry.weight, self.second.weight], dim=1)
+            pairs = functional.linear(torch.cat([geometry, gather(second, rows)], dim=-1), weight)
+        else:
+            pairs = self.geometry(geometry).add_(gather(self.second(second), rows))
+        pairs = self.mix(pairs.add_(self.first(first)[:, :, None]).relu_())
         return max_over_neighbours(pairs), pairs
 
 

@@ -24,13 +24,15 @@ def solve(jacobian: Tensor, gaps_m: Tensor, weights: Tensor, tolerances_m: Tenso
         rows, gaps, weights, tolerances = (
             part.flatten(1, 2).float() for part in (jacobian, gaps_m, weights, tolerances_m)
         )
-        columns = rows.mT.contiguous()
-        identity = torch.eye(6, device=rows.device)
+        # With the gaps as a seventh row, one product gives both sides of the normal equations.
+        system = torch.cat([rows.mT, gaps[:, None]], dim=1)
+        damping = _DAMPING * torch.eye(6, device=rows.device)
         left = gaps
-        for _ in range(_REWEIGHTINGS):
+        for done in range(1, _REWEIGHTINGS + 1):
             robust = weights / (1 + (left / tolerances).square())
-            weighted = columns * (robust / (robust.sum(1, keepdim=True) + 1e-20))[:, None]
-            twist = torch.linalg.solve(weighted @ rows + _DAMPING * identity, (weighted * gaps[:, None]).sum(-1))
-            left = gaps - (twist[:, None] @ columns)[:, 0]
+            normal = (system[:, :6] * robust[:, None]) @ system.mT / (robust.sum(1) + 1e-20)[:, None, None]
+            twist = torch.linalg.solve(normal[..., :6] + damping, normal[..., 6])
+            if done < _REWEIGHTINGS:
+                left = gaps - (twist[:, None] @ system[:, :6])[:, 0]
         q = functional.normalize(functional.pad(twist[:, 3:] / 2, (0, 1), value=1.0), dim=-1)
         return Motion(q, twist[:, :3]), robust.view_as(gaps_m)

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from deadreckon.lidar.network.clouds import Clouds
-from deadreckon.lidar.network.matcher import NetworkMatcher
+from deadreckon.lidar.network.matcher import Frame, NetworkMatcher
 from deadreckon.lidar.registration.scan_to_map import MapTracker
 from deadreckon.lidar.registration.sweep import Sweep
 from deadreckon.lidar.registration.tracker import Prediction
@@ -18,7 +17,7 @@ _REACH_M = 1.0
 class MaskedMapTracker(MapTracker):
     def __init__(self, matcher: NetworkMatcher) -> None:
         self._matcher = matcher
-        self._previous: list[Clouds] | None = None
+        self._previous: Frame | None = None
 
     def trusted(self, thinned: Sweep, sweep: Sweep, prediction: Prediction) -> Sweep:
         previous, frame = self._previous, self._matcher.prepare(sweep.deskewed(prediction.sweep_twist))

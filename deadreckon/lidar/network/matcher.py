@@ -1,6 +1,9 @@
 """A trained network, as `Odometry` runs it."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,9 +18,25 @@ from deadreckon.model_folder import load_model
 from deadreckon.torch_weights import ready_network
 
 
-class NetworkMatcher:
-    """A frame is a scan's pyramid, so that along a drive each is computed once."""
+@dataclass
+class Frame:
+    """One scan, and what a network has made of it. Along a drive nothing is computed twice, or before it is needed."""
 
+    network: OdometryNetwork
+    cloud: Clouds
+    has_been_first: bool = False
+
+    @cached_property
+    def levels(self) -> list[Clouds]:
+        return self.network.pyramid(self.cloud)
+
+    @cached_property
+    def as_first(self) -> Any:
+        self.has_been_first = True
+        return self.network.as_first(self.levels)
+
+
+class NetworkMatcher:
     def __init__(self, network: OdometryNetwork) -> None:
         self.network, self.range_m = network.eval(), network.sampling.range_m
         self._device = next(network.parameters()).device
@@ -31,24 +50,29 @@ class NetworkMatcher:
         except InputError as error:
             raise InputError(f"{folder}: {error}") from error
 
-    @torch.inference_mode()
-    def prepare(self, points: np.ndarray) -> list[Clouds] | None:
+    def prepare(self, points: np.ndarray) -> Frame | None:
         sample = self.network.sampling(points)
         if len(sample) < FEWEST_POINTS:
             return None
-        return self.network.pyramid(stack_clouds([sample], self.network.sampling.points).to(self._device))
+        return Frame(self.network, stack_clouds([sample], self.network.sampling.points).to(self._device))
+
+    def judged_points(self, first: Frame, second: Frame, guess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The (N, 3) points of the first scan that the mask judged, and their (N,) weights."""
+        cloud = first.cloud
+        weights = self._estimate(first, second, np.linalg.inv(guess)).weights[0, : cloud.counts[0]].cpu().numpy()
+        return cloud.xyz[0, : len(weights)].cpu().numpy(), weights
+
+    def match(self, previous: Frame, current: Frame, guess: np.ndarray) -> np.ndarray | None:
+        """If it may, every other scan comes first in both its pairs: that is less work, and its errors then cancel."""
+        if self.network.reversible and not previous.has_been_first:
+            return self._second_from_first(current, previous, guess)
+        return np.linalg.inv(self._second_from_first(previous, current, np.linalg.inv(guess)))
+
+    def _second_from_first(self, first: Frame, second: Frame, guess: np.ndarray) -> np.ndarray:
+        return self._estimate(first, second, guess).motions[-1].matrix()[0].cpu().numpy()
 
     @torch.inference_mode()
-    def estimate(self, previous: list[Clouds], current: list[Clouds], guess: np.ndarray) -> Estimate:
-        current_from_previous = torch.from_numpy(np.linalg.inv(guess))[None].to(self._device)
-        return self.network.relate(previous, current, Motion.from_matrix(current_from_previous))
-
-    def judged_points(
-        self, first: list[Clouds], second: list[Clouds], guess: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The (N, 3) points of the first scan that the mask judged, and their (N,) weights."""
-        weights = self.estimate(first, second, guess).weights[0, : first[0].counts[0]].cpu().numpy()
-        return first[0].xyz[0, : len(weights)].cpu().numpy(), weights
-
-    def match(self, previous: list[Clouds], current: list[Clouds], guess: np.ndarray) -> np.ndarray | None:
-        return np.linalg.inv(self.estimate(previous, current, guess).motions[-1].matrix()[0].cpu().numpy())
+    def _estimate(self, first: Frame, second: Frame, second_from_first: np.ndarray) -> Estimate:
+        guess = Motion.from_matrix(torch.from_numpy(second_from_first)[None].to(self._device))
+        refined = self.network.refine(first.as_first, second.cloud, guess)
+        return refined or self.network.relate(first.as_first, second.levels, guess)

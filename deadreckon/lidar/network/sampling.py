@@ -11,6 +11,7 @@ import numpy as np
 from deadreckon.errors import InputError
 from deadreckon.jit import kernel
 from deadreckon.lidar.ground import segment_ground, segmenter_fingerprint
+from deadreckon.lidar.key_table import find_slot, free_slots
 
 GROUND_CHOICES = ("remove", "thin", "keep")
 FEWEST_POINTS = 64
@@ -46,64 +47,57 @@ class Sampling:
     def __call__(self, scan: np.ndarray) -> np.ndarray:
         """(N, 3) float32 → at most `points` rows of x, y, z and 1 for ground or else 0."""
         is_ground = np.zeros(len(scan), bool) if self.ground == "keep" else segment_ground(scan, self.segmenter)
-        keys, centroids = _voxel_centroids(scan, is_ground, self.ground != "remove", self.range_m, self.voxel_m)
-        return centroids[_coarse_to_fine(keys)[: self.points]]
+        xyz = np.ascontiguousarray(scan[:, :3], np.float32).reshape(-1)
+        point_keys = _voxel_keys(xyz, is_ground, self.ground != "remove", self.range_m, self.voxel_m)
+        keys, centroids = _voxel_centroids(xyz, point_keys)
+        return centroids.take(_coarse_to_fine(keys)[: self.points], axis=0)
 
 
 @kernel
-def _slot(table: np.ndarray, key: int) -> int:
-    """Where `key` is, or belongs, in an open hash table whose size is a power of two and whose gaps are 0."""
-    last = len(table) - 1
-    slot = (key * 0x2545F4914F6CDD1D >> 40) & last
-    while table[slot] != 0 and table[slot] != key:
-        slot = (slot + 1) & last
-    return slot
+def _voxel_keys(
+    xyz: np.ndarray, is_ground: np.ndarray, with_ground: bool, range_m: float, voxel_m: float
+) -> np.ndarray:
+    """For flat coordinates; 0 for a point that is left out. With no branch, the loop vectorises."""
+    keys, scale, reach = np.empty(len(is_ground), np.int64), np.float32(1 / voxel_m), np.float32(range_m)
+    for n in range(len(keys)):
+        x, y, z = xyz[3 * n], xyz[3 * n + 1], xyz[3 * n + 2]
+        i, j, k = np.int32(np.floor(x * scale)), np.int32(np.floor(y * scale)), np.int32(np.floor(z * scale))
+        key = i + _AXIS_MIDDLE | j + _AXIS_MIDDLE << _AXIS_BITS | k + _AXIS_MIDDLE << 2 * _AXIS_BITS
+        kept = (abs(x) < reach) & (abs(y) < reach) & (abs(z) < reach) & (with_ground | (not is_ground[n]))
+        keys[n] = key | _GROUND_BIT * is_ground[n] if kept else 0
+    return keys
 
 
 @kernel
-def _empty_table(entries: int) -> np.ndarray:
-    size = 16
-    while size <= entries:
-        size *= 2
-    return np.zeros(size, np.int64)
-
-
-@kernel
-def _voxel_centroids(
-    scan: np.ndarray, is_ground: np.ndarray, with_ground: bool, range_m: float, voxel_m: float
-) -> tuple[np.ndarray, np.ndarray]:
+def _voxel_centroids(xyz: np.ndarray, point_keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(M,) keys and (M, 4) centroids in the order of their hashes, which shuffles them the same way every time."""
-    table = _empty_table(len(scan) + len(scan) // 16)
-    row_in_slot = np.empty(len(table), np.int32)
-    sums = np.empty((len(scan), 4), np.float32)
-    voxels, last_key, row = 0, 0, 0
-    for n in range(len(scan)):
-        x, y, z = scan[n, 0], scan[n, 1], scan[n, 2]
-        if (is_ground[n] and not with_ground) or not (abs(x) < range_m and abs(y) < range_m and abs(z) < range_m):
+    points = len(point_keys)
+    slots = free_slots(points + points // 16)
+    voxel_keys, sums = np.empty(points + 1, np.int64), np.empty((points + 1, 4), np.float32)
+    voxels, last_key, row = 0, 0, np.uint32(0)
+    for n, key in enumerate(point_keys):
+        if not key:
             continue
-        key = int(x / voxel_m + _AXIS_MIDDLE) | int(y / voxel_m + _AXIS_MIDDLE) << _AXIS_BITS
-        key |= int(z / voxel_m + _AXIS_MIDDLE) << 2 * _AXIS_BITS | _GROUND_BIT * is_ground[n]
         if key != last_key:  # A beam's next return is mostly in the same voxel.
-            slot, last_key = _slot(table, key), key
-            if table[slot] == 0:
-                table[slot], row_in_slot[slot] = key, voxels
+            slot, last_key = find_slot(slots, voxel_keys, key), key
+            if not slots[slot]:
+                voxels += 1
+                slots[slot], voxel_keys[voxels] = voxels, key
                 for column in range(4):
                     sums[voxels, column] = 0
-                voxels += 1
-            row = row_in_slot[slot]
-        sums[row, 0] += x
-        sums[row, 1] += y
-        sums[row, 2] += z
+            row = slots[slot]
+        for axis in range(3):
+            sums[row, axis] += xyz[3 * n + axis]
         sums[row, 3] += 1
 
-    slots = np.empty(voxels + 1, np.int64)
+    rows = np.empty(voxels + 1, np.uint32)
     found = 0
-    for slot in range(len(table)):
-        slots[found] = slot
-        found += table[slot] != 0
+    for row in slots:
+        rows[found] = row
+        found += row != 0
     keys, centroids = np.empty(voxels, np.int64), np.empty((voxels, 4), np.float32)
     for n in range(voxels):
-        keys[n], row = table[slots[n]], row_in_slot[slots[n]]
+        keys[n], row = voxel_keys[rows[n]], rows[n]
         for axis in range(3):
             centroids[n, axis] = sums[row, axis] / sums[row, 3]
         centroids[n, 3] = keys[n] >= _GROUND_BIT
@@ -116,18 +110,18 @@ def _coarse_to_fine(keys: np.ndarray) -> np.ndarray:
     order = np.empty(len(keys), np.int64)
     for n in range(len(keys)):
         order[n] = n
-    passed_over = np.empty_like(order)
+    passed_over, cells = np.empty_like(order), np.empty(len(keys) + 1, np.int64)
     standing = len(keys)
     for octave in range(1, _OCTAVES + 1):
-        table = _empty_table(2 * standing)
+        slots = free_slots(2 * standing)
         kept, dropped = 0, 0
         for n in range(standing):
             row = order[n]
             halvings = octave + (keys[row] >= _GROUND_BIT)
             cell = keys[row] | ((1 << halvings) - 1) * _EVERY_AXIS
-            slot = _slot(table, cell)
-            is_first = table[slot] == 0
-            table[slot], order[kept], passed_over[dropped] = cell, row, row
+            slot = find_slot(slots, cells, cell)
+            is_first = slots[slot] == 0
+            slots[slot], cells[n + 1], order[kept], passed_over[dropped] = n + 1, cell, row, row
             kept += is_first
             dropped += not is_first
         for n in range(dropped):

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import roma
 import torch
 from torch import Tensor, nn
 
@@ -12,11 +11,13 @@ from deadreckon.lidar.network.base import Estimate, OdometryNetwork
 from deadreckon.lidar.network.clouds import Clouds
 from deadreckon.lidar.network.layers import FlowEmbedding, Mask
 from deadreckon.lidar.network.least_squares import jacobians, solve
+from deadreckon.lidar.network.loss import displacement_m
 from deadreckon.lidar.network.motion import Motion
 from deadreckon.lidar.network.neighbours import gather, nearest
 from deadreckon.lidar.network.surfaces import local_surfaces
 
 _SHAPE_WIDTH = 10
+_SMALL_STEP = 0.5
 _SCORE_GAIN = 3.0  # Weights must span decades, which unit-sized outputs would take long to reach.
 
 
@@ -51,9 +52,7 @@ class Stage(nn.Module):
         warped = motion.warp(sources.xyz)
         rows = nearest(warped, targets, self.neighbours)
         with torch.autocast(warped.device.type, enabled=False):
-            turned_back = (gather(targets.xyz, rows) - warped[:, :, None]).flatten(1, 2) @ roma.unitquat_to_rotmat(
-                motion.q
-            )
+            turned_back = (gather(targets.xyz, rows) - warped[:, :, None]).flatten(1, 2) @ motion.rotation()
             offsets = turned_back.unflatten(1, rows.shape[1:]) @ sources.axes.mT
         # An axis may point either way, so the layers see no signs.
         geometry = torch.cat([_log_length(offsets), offsets.abs().clamp(max=4)], dim=-1)
@@ -74,6 +73,8 @@ class Stage(nn.Module):
 
 
 class SolvingNetwork(OdometryNetwork):
+    reversible = True
+
     def __init__(
         self,
         sampling: Mapping[str, Any],
@@ -81,7 +82,6 @@ class SolvingNetwork(OdometryNetwork):
         stages: Sequence[Mapping[str, Any]],
         width: int = 48,
         surface_neighbours: int = 16,
-        training_surface_neighbours: int = 10,
     ) -> None:
         """Each stage matches the first scan's leading `points` to the second's pyramid `level`; 0 is its input."""
         super().__init__(sampling, pyramid)
@@ -89,25 +89,34 @@ class SolvingNetwork(OdometryNetwork):
         if any(stage["points"] > self.pyramid.points[0] or not 0 <= stage["level"] < len(widths) for stage in stages):
             raise InputError("a stage asks for more points or levels than the pyramid has")
         self.plan = [(stage["points"], stage["level"]) for stage in stages]
-        self.surface_neighbours, self.training_surface_neighbours = surface_neighbours, training_surface_neighbours
+        self.surface_neighbours = surface_neighbours
         self.context = nn.ModuleList(nn.Linear(level_width, width // 2) for level_width in widths[1:])
         self.stages = nn.ModuleList(
             Stage(width // 2 + _SHAPE_WIDTH, widths[s["level"]], width, s["neighbours"], s["tolerance_m"])
             for s in stages
         )
 
-    def relate(self, first: list[Clouds], second: list[Clouds], guess: Motion) -> Estimate:
-        sources = self._sources(first)
+    def relate(self, first: Sources, second: list[Clouds], guess: Motion) -> Estimate:
         motions = [guess]
         for stage, (points, level) in zip(self.stages, self.plan, strict=True):
-            motion, weights = stage(sources.leading(points), second[level], motions[-1].detach())
+            motion, weights = stage(first.leading(points), second[level], motions[-1].detach())
             motions.append(motion)
         return Estimate(motions[1:], weights)
 
-    def _sources(self, levels: list[Clouds]) -> Sources:
+    def refine(self, first: Sources, second: Clouds, guess: Motion) -> Estimate | None:
+        """The stages on the input alone, so long as each moves the scan by only a part of its tolerance."""
+        motions = [guess]
+        for stage, (points, level) in zip(self.stages, self.plan, strict=True):
+            if level == 0:
+                motion, weights = stage(first.leading(points), second, motions[-1])
+                if displacement_m(motion, motions[-1]).max() > _SMALL_STEP * stage.tolerance_m:
+                    return None
+                motions.append(motion)
+        return Estimate(motions[1:], weights) if motions[1:] else None
+
+    def as_first(self, levels: list[Clouds]) -> Sources:
         xyz = levels[1].xyz
-        neighbours = self.training_surface_neighbours if self.training else self.surface_neighbours
-        axes, spreads_m = local_surfaces(xyz, levels[0], neighbours)
+        axes, spreads_m = local_surfaces(xyz, levels[0], self.surface_neighbours)
         context = self.context[-1](levels[-1].features)
         for depth in range(len(levels) - 2, 0, -1):
             above = gather(context, nearest(levels[depth].xyz, levels[depth + 1], 1))[:, :, 0]

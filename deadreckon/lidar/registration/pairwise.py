@@ -5,14 +5,15 @@ from typing import Generic, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
-from deadreckon.lidar.registration.scene import Scene
+from deadreckon.lidar.registration.scene import Fit, Scene
+from deadreckon.lidar.registration.search import likeliest
 from deadreckon.lidar.registration.sweep import Sweep
 from deadreckon.lidar.registration.tracker import Estimate, Prediction
 from deadreckon.lidar.registration.twists import advance, twist_between
 
 Frame = TypeVar("Frame")
 _SLIP = 5.0
-"""A rise in `Scene.misfit` from one pair to the next that means a bad guess, as when scans were left out."""
+"""A rise in `Fit.misfit` from one pair to the next that means a bad guess, as when scans were left out."""
 
 
 @runtime_checkable
@@ -45,25 +46,24 @@ class PairTracker(Generic[Frame]):
             return None
         (previous_frame, previous_scene), (frame, scene) = self._previous, current
         guess = np.linalg.solve(prediction.world_from_last, prediction.world_from_sensor)
-        first = self._match(previous_frame, frame, guess)
-        misfit = math.inf if first is None else previous_scene.misfit(scene, first)
-        motions = [first]
-        if (prediction.is_unsure or misfit > self._last_misfit + _SLIP) and not scene.is_degenerate:
-            guesses = previous_scene.other_guesses(scene, guess, prediction.elapsed_s)
-            motions += [self._match(previous_frame, frame, other) for other in guesses]
-        likeliest = previous_scene.choose(scene, motions, prediction)
-        if likeliest is None:
+
+        def fit_from(start: np.ndarray) -> Fit | None:
+            motion = self._matcher.match(previous_frame, frame, start)
+            found = motion is not None and np.isfinite(motion).all()
+            return previous_scene.fit(scene, np.asarray(motion, np.float64)) if found else None
+
+        best = fit_from(guess)
+        slipped = (best.misfit if best else math.inf) > self._last_misfit + _SLIP
+        if (prediction.is_unsure or slipped) and not scene.is_degenerate:
+            fits = [best, *map(fit_from, previous_scene.other_guesses(scene, guess, prediction.elapsed_s))]
+            best = fits[likeliest([fit.firmness if fit else -math.inf for fit in fits], prediction)]
+        if best is None:
             return None
-        self._previous = current
-        self._last_misfit = misfit if len(motions) == 1 else previous_scene.misfit(scene, likeliest)
-        motion = scene.coasted(likeliest, guess, prediction.elapsed_s)
+        self._previous, self._last_misfit = current, best.misfit
+        motion = scene.coasted(best.pose, guess, prediction.elapsed_s)
         # By way of a twist, so that a float32 rotation's rounding does not pile up over a drive.
         twist = twist_between(np.eye(4), motion)
         return Estimate(advance(prediction.world_from_last, twist), twist * prediction.sweep_share, scene.is_degenerate)
-
-    def _match(self, previous: Frame, current: Frame, guess: np.ndarray) -> np.ndarray | None:
-        motion = self._matcher.match(previous, current, guess)
-        return np.asarray(motion, np.float64) if motion is not None and np.isfinite(motion).all() else None
 
     def _prepare(self, points: np.ndarray) -> tuple[Frame, Scene] | None:
         scene = Scene.of(points, self._previous and self._previous[1], getattr(self._matcher, "range_m", math.inf))

@@ -1,13 +1,14 @@
 """What one scan's geometry tells about its motion, whichever frame-to-frame method measures that."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from deadreckon.lidar.poses import inverse, transform_points
 from deadreckon.lidar.registration.observability import Support, coasting_twist, support
-from deadreckon.lidar.registration.search import candidate_moves, likeliest
+from deadreckon.lidar.registration.search import candidate_moves
 from deadreckon.lidar.registration.sweep import Sweep
 from deadreckon.lidar.registration.thinning import FEWEST_POINTS, thin
-from deadreckon.lidar.registration.tracker import Prediction
 from deadreckon.lidar.registration.twists import advance, twist_between
 from deadreckon.lidar.registration.voxel_map import VoxelMap
 
@@ -15,11 +16,21 @@ from deadreckon.lidar.registration.voxel_map import VoxelMap
 _STRICTNESS_AFTER_TUNNEL = 5.0
 
 
+class Fit(NamedTuple):
+    """How a later scene lies on an earlier one."""
+
+    pose: np.ndarray
+    """(4, 4)."""
+    misfit: float
+    """How much worse it fits there than it fits itself."""
+    firmness: float
+
+
 class Scene:
     def __init__(self, points: np.ndarray, cell_m: float, follows_tunnel: bool = False) -> None:
         """From (N, 3) points that were thinned to `cell_m`."""
         self._points, self._cell_m = points, cell_m
-        self._planes = VoxelMap()
+        self._planes = VoxelMap(len(points))
         self._planes.insert(points.astype(np.float64), np.zeros(3), cell_m)
         # Matched to itself, so that the verdict does not depend on how good the method is.
         self._support = self._support_for(self, np.eye(4))
@@ -35,21 +46,14 @@ class Scene:
         near = thinned.points[np.abs(thinned.points).max(axis=1) < range_m]
         return Scene(near, cell_m, bool(last and last._is_tunnel)) if len(near) >= FEWEST_POINTS else None
 
-    def misfit(self, later: "Scene", pose: np.ndarray) -> float:
-        """How much worse `later` fits this scene at the (4, 4) `pose` than it fits itself."""
-        return later._support.score - self._support_for(later, pose).score
+    def fit(self, later: "Scene", pose: np.ndarray) -> Fit:
+        found = self._support_for(later, pose)
+        return Fit(pose, later._support.score - found.score, found.firmness)
 
     def other_guesses(self, later: "Scene", guess: np.ndarray, elapsed_s: float) -> list[np.ndarray]:
         """(4, 4) poses of `later` in this scene's frame, from a wide search around `guess`."""
         reference = transform_points(inverse(guess), self._points)
         return [guess @ move for move in candidate_moves(reference, later._points, self._cell_m, elapsed_s)]
-
-    def choose(self, later: "Scene", poses: list[np.ndarray | None], prediction: Prediction) -> np.ndarray | None:
-        """Among the (4, 4) poses of `later` that were found from the guess and then from the `other_guesses`."""
-        if len(poses) == 1:
-            return poses[0]
-        firmnesses = [-np.inf if pose is None else self._support_for(later, pose).firmness for pose in poses]
-        return poses[likeliest(firmnesses, prediction)]
 
     def coasted(self, pose: np.ndarray, guess: np.ndarray, elapsed_s: float) -> np.ndarray:
         """The (4, 4) `pose`, but as `guess` in the directions that this scene leaves open."""

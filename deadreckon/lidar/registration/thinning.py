@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from deadreckon.jit import kernel
+from deadreckon.lidar.key_table import find_slot, free_slots
 from deadreckon.lidar.registration.sweep import Sweep
 
 MAX_RANGE_M = 100.0
@@ -15,8 +16,7 @@ _TARGET_POINTS = 5000
 _MIN_POINTS_A_CELL = 6
 _FINEST_CELL_M = 0.08
 _COARSEST_CELL_M = 2.0
-_SLOT_BITS = 16
-_CAPACITY = 1 << (_SLOT_BITS - 1)
+_CAPACITY = 1 << 15
 
 
 def thin(sweep: Sweep, cell_m: float = 0.6) -> tuple[Sweep, float]:
@@ -56,7 +56,7 @@ def _sum_cells(xyz: np.ndarray, phases: np.ndarray, cells_a_metre: np.float32) -
         in_range = np.float32(_MIN_RANGE_M**2) < x * x + y * y + z * z < np.float32(MAX_RANGE_M**2)
         keys[i] = key if in_range else 1 << 31
 
-    slots = np.zeros(1 << _SLOT_BITS, np.uint16)
+    slots = free_slots(_CAPACITY)
     cell_keys = np.empty(_CAPACITY + 1, np.uint32)
     sums = np.empty((_CAPACITY + 1, 5), np.float32)
     count = 0
@@ -64,9 +64,7 @@ def _sum_cells(xyz: np.ndarray, phases: np.ndarray, cells_a_metre: np.float32) -
         key = keys[i]
         if key >> 31:
             continue
-        slot = np.int64(key) * 2654435761 >> (32 - _SLOT_BITS) & ((1 << _SLOT_BITS) - 1)
-        while slots[slot] and cell_keys[slots[slot]] != key:
-            slot = (slot + 1) & ((1 << _SLOT_BITS) - 1)
+        slot = find_slot(slots, cell_keys, np.int64(key))
         if not slots[slot]:
             if count == _CAPACITY:
                 break

@@ -55,13 +55,15 @@ def twist_between(world_from_start: np.ndarray, world_from_end: np.ndarray) -> n
 @kernel
 def carry(points: np.ndarray, shares: np.ndarray, twist: np.ndarray) -> np.ndarray:
     """Each of (N, 3) points moved by its (N,) share of `twist`: `exp(share * twist) @ point`, to third order."""
-    moved = np.empty_like(points)
-    a, b, c, u, v, w = twist[0], twist[1], twist[2], twist[3], twist[4], twist[5]
+    f = np.float32  # With flat coordinates, it lets the loop vectorise.
+    xyz, moved = np.ascontiguousarray(points).reshape(-1), np.empty(points.size, points.dtype)
+    a, b, c, u, v, w = f(twist[0]), f(twist[1]), f(twist[2]), f(twist[3]), f(twist[4]), f(twist[5])
     for i in range(len(points)):
-        x, y, z, share = points[i, 0], points[i, 1], points[i, 2], shares[i]
+        x, y, z, share = xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2], shares[i]
+        half, third = share * f(1 / 2), share * f(1 / 3)
         dx, dy, dz = share * (b * z - c * y + u), share * (c * x - a * z + v), share * (a * y - b * x + w)
-        ex, ey, ez = share / 2 * (b * dz - c * dy), share / 2 * (c * dx - a * dz), share / 2 * (a * dy - b * dx)
-        moved[i, 0] = x + dx + ex + share / 3 * (b * ez - c * ey)
-        moved[i, 1] = y + dy + ey + share / 3 * (c * ex - a * ez)
-        moved[i, 2] = z + dz + ez + share / 3 * (a * ey - b * ex)
-    return moved
+        ex, ey, ez = half * (b * dz - c * dy), half * (c * dx - a * dz), half * (a * dy - b * dx)
+        moved[3 * i] = x + dx + ex + third * (b * ez - c * ey)
+        moved[3 * i + 1] = y + dy + ey + third * (c * ex - a * ez)
+        moved[3 * i + 2] = z + dz + ez + third * (a * ey - b * ex)
+    return moved.reshape(-1, 3)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from deadreckon.jit import kernel
+from deadreckon.lidar.key_table import find_slot, first_slot, free_slots
 from deadreckon.lidar.registration.matches import MATCH
 from deadreckon.lidar.registration.thinning import MAX_RANGE_M
 
-_SLOT_BITS = 19
-CAPACITY = 1 << (_SLOT_BITS - 2)
+CAPACITY = 1 << 17
 _LEVELS = 3
 _FINEST_VOXEL_CELLS = 1.0
 _LEVEL_HYSTERESIS = 0.7
@@ -40,9 +40,11 @@ _PRIOR_THICKNESS = 0.03
 class VoxelMap:
     """A voxel of level `k` is `2**k` metres wide. Memory is fixed: far voxels make room for new ones."""
 
-    def __init__(self) -> None:
-        self._slots = np.zeros(1 << _SLOT_BITS, np.int32)
-        self._voxels = np.zeros(CAPACITY, _VOXEL)
+    def __init__(self, most_points: int | None = None) -> None:
+        """One that will never be given more than `most_points` in all is quicker to make."""
+        capacity = CAPACITY if most_points is None else _LEVELS * most_points + 1
+        self._slots = free_slots(2 * capacity)
+        self._voxels = np.zeros(capacity, _VOXEL)
         self._count = 1  # A slot that holds 0 is free, so voxel 0 stays empty.
         self._finest = 0
         self._pruned_at = np.zeros(3)
@@ -57,9 +59,9 @@ class VoxelMap:
             self._finest = round(level)
         elif abs(level - self._finest) > _LEVEL_HYSTERESIS:
             self._finest += 1 if level > self._finest else -1
-        room = len(points) * _LEVELS
-        if self._count + room > CAPACITY or math.dist(position, self._pruned_at) > MAX_RANGE_M / 2:
-            self._prune(position, min(CAPACITY - room, CAPACITY * 3 // 4))
+        room, capacity = len(points) * _LEVELS, len(self._voxels)
+        if self._count + room > capacity or math.dist(position, self._pruned_at) > MAX_RANGE_M / 2:
+            self._prune(position, min(capacity - room, capacity * 3 // 4))
         self._count = _insert(self._slots, self._voxels, self._count, points, self._finest)
 
     def match(
@@ -97,52 +99,39 @@ def _locate(xyz: np.ndarray, level: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _hash(key: int) -> int:
-    return (key * 0x1E3779B97F4A7C15 >> 40) & ((1 << _SLOT_BITS) - 1)
-
-
-@kernel
-def _find(slots: np.ndarray, voxels: np.ndarray, key: int) -> int:
-    """The slot that holds this key's voxel, or the free one where it belongs."""
-    slot = _hash(key)
-    while slots[slot] and voxels[slots[slot]].key != key:
-        slot = (slot + 1) & ((1 << _SLOT_BITS) - 1)
-    return slot
-
-
-@kernel
 def _look_up(slots: np.ndarray, voxels: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """Each key's voxel, or 0. The first loops have no branches, so that their cache misses overlap."""
-    indices, differences = np.empty(len(keys), np.int32), np.empty_like(keys)
+    indices, differences, voxel_keys = np.empty(len(keys), np.int32), np.empty_like(keys), voxels["key"]
     for i in range(len(keys)):
-        indices[i] = slots[np.uint64(_hash(keys[i]))]
+        indices[i] = slots[first_slot(slots, keys[i])]
     for i in range(len(keys)):
         differences[i] = (voxels[np.uint32(indices[i])].key ^ keys[i]) * (indices[i] != 0)
     for i in range(len(keys)):
         if differences[i]:
-            indices[i] = slots[_find(slots, voxels, keys[i])]
+            indices[i] = slots[find_slot(slots, voxel_keys, keys[i])]
     return indices
 
 
 @kernel
 def _keep(slots: np.ndarray, voxels: np.ndarray, kept: np.ndarray) -> int:
-    count = 1
+    count, voxel_keys = 1, voxels["key"]
     for i in range(len(kept)):
         if kept[i]:
             voxels[count] = voxels[i + 1]
-            slots[_find(slots, voxels, voxels[count].key)] = count
+            slots[find_slot(slots, voxel_keys, voxels[count].key)] = count
             count += 1
     return count
 
 
 @kernel
 def _insert(slots: np.ndarray, voxels: np.ndarray, count: int, points: np.ndarray, finest: int) -> int:
+    voxel_keys = voxels["key"]
     for level in range(finest, finest + _LEVELS):
         keys, places = _locate(points.reshape(-1), level)
         indices = _look_up(slots, voxels, keys)
         for i in range(len(points)):
             if not indices[i]:
-                slot = _find(slots, voxels, keys[i])
+                slot = find_slot(slots, voxel_keys, keys[i])
                 if not slots[slot]:
                     slots[slot] = count
                     voxels[count] = voxels[0]
