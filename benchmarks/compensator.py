@@ -1,9 +1,5 @@
 """One tick of `observe` and `predict` for 64 players, against a `numpy.polyfit` for each; and the whole command."""
 
-import resource
-import subprocess
-import sys
-import tempfile
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -11,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.commands import median_seconds
 from benchmarks.table import Row, real_data
 from deadreckon import Compensator
 from deadreckon.netcode.player_files import read_match
@@ -67,21 +64,13 @@ def milliseconds(tick: Tick, ticks: list[list[Update]]) -> float:
     return 1000 * float(np.median(spent[_WARM_UP_TICKS:]))
 
 
-def _command_seconds(match: Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "deadreckon", "compensate", match, "--level", match.with_suffix(".wad")]
-        subprocess.run([*map(str, command), "--out", f"{folder}/report.html"], check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def measure() -> list[Row]:
-    match = real_data() / _MATCH
+    match = real_data().resolve() / _MATCH
     ticks, level, rows = crowd(match), match.with_suffix(".wad"), []
     for method, walls in (("forecaster-doom", level), ("forecaster-doom", None), ("physics", level), ("sor", None)):
         ours, peer = milliseconds(compensated(Compensator(method, level=walls)), ticks), milliseconds(fitted(), ticks)
         what = f"ms a tick for {_PLAYERS} players on one core: {method}{' with the level' if walls else ''}"
         rows.append(Row(what, ours, peer, "numpy.polyfit", "≤ 1 and ≤ 0.5× the peer", ours <= min(1, peer / 2)))
-    what = "CPU seconds for deadreckon compensate: 32,784 rows, every method at four latencies, with the report"
-    return [*rows, Row(what, _command_seconds(match))]
+    what = "`deadreckon compensate`: 32,784 rows, every method at four latencies, with the report, s"
+    [seconds] = median_seconds(["deadreckon", "compensate", match, "--level", level], rounds=3)
+    return [*rows, Row(what, seconds)]

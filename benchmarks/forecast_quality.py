@@ -1,4 +1,4 @@
-"""The forecaster on real players, cross-validated by level. It trains 8 models, in about 15 CPU-minutes.
+"""The forecaster on real players, cross-validated by level. It trains 14 models, in about 30 CPU-minutes.
 
 `python -m benchmarks.forecast_quality FOLDER` keeps the runs there, reuses finished ones, and prints every table.
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.table import Quality, Row, markdown, real_data
+from datamodules.real_matches import FOLDS
 from deadreckon.netcode.comparison import LINEAR, score_with_radii
 from deadreckon.netcode.guards import Guarded
 from deadreckon.netcode.hits import hits_from_all_sides
@@ -63,8 +64,6 @@ class Tally:
     def tables(self) -> str:
         """Each cell is the mean error, its ratio to linear and the hit rate."""
         rows = [[name, *(self.cell(name, condition) for condition in _LINKS)] for name in self.sums]
-        if first_fold := self.sums.get("bc, first fold", {}).get("200 ms"):
-            rows.append(["forecaster, first fold", *(self.cell(_FORECASTER, link, *first_fold) for link in _LINKS)])
         rows.append(["within the radius", *(self._covered(condition) for condition in _LINKS)])
         by_match = [
             [match, *(self.cell(_FORECASTER, condition, match) for condition in _CLEAN), self._covered("200 ms", match)]
@@ -87,16 +86,17 @@ def _trained(run: Path, *overrides: str) -> Predictor:
     return load_method(run)
 
 
-def doom(runs: Path, folds: int = 3) -> Tally:
+def doom(runs: Path) -> Tally:
     root, tally = real_data() / "players/doom", Tally()
-    for fold in range(folds):
+    for fold in range(FOLDS):
         data = f"data.root='{root}'", f"data.matches.fold={fold}"
-        more = f"data.matches.folds={folds}", f"data.pretraining='{root}_pve'"
+        more = f"data.matches.folds={FOLDS}", f"data.pretraining='{root}_pve'", "model.dropout=0"
         forecaster = _trained(runs / f"doom-{fold}", "+experiment=forecast", *data, *more)
-        methods = {"physics": load_method("physics")}
-        if fold == 0:  # The one whose levels the shipped policies never saw.
-            methods |= {f"{name}, first fold": load_method(f"{name}-doom") for name in ("bc", "gail")}
-        for file in [file for files in list(matches_by_level(root).values())[fold::folds] for file in files]:
+        methods = {"physics": load_method("physics")} | {
+            name: _trained(runs / f"{name}-{fold}", "+experiment=doom_imitation", f"model={name}", *data)
+            for name in ("bc", "gail")
+        }
+        for file in [file for files in list(matches_by_level(root).values())[fold::FOLDS] for file in files]:
             tracks, level = read_match(file), load_level(file.with_suffix(".wad"))
             match = file.stem.removeprefix("dm_").rpartition("_")[0]
             tally.add(LINEAR, load_method("for"), match, tracks, _LINKS)

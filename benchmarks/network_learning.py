@@ -1,11 +1,9 @@
 """How soon the solving network reaches the drift of the patent's on its quick budget. About 15 minutes."""
 
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.commands import wall_seconds
 from benchmarks.drift_rows import short_drift_rows
 from benchmarks.peers import REAL_DRIVES, real_drive, trajectory
 from benchmarks.table import Row
@@ -26,11 +24,8 @@ def measure() -> list[Row]:
 
 
 def train(run: Path, *settings: str) -> float:
-    command = [sys.executable, "train.py", "+experiment=kitti_odo", "data.root=null", "logger=none", *settings]
-    places = [f"hydra.run.dir='{run}'", f"cache_dir='{run}-cache'"]
-    started = time.perf_counter()
-    subprocess.run([*command, *_NO_TEST, *places], cwd=Path(__file__).parents[1], check=True, capture_output=True)
-    return time.perf_counter() - started
+    command = ["deadreckon", "train", "+experiment=kitti_odo", "data.root=null", "logger=none", *settings, *_NO_TEST]
+    return wall_seconds([*command, f"hydra.run.dir='{run}'", f"cache_dir='{run}-cache'"])
 
 
 def drift_rows(solving: Path, patent: Path) -> list[Row]:

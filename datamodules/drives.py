@@ -15,6 +15,7 @@ from datamodules.drive_splits import SPLITS, is_kitti_root, kitti_splits, own_sc
 from datamodules.epochs import EpochData, check_counts
 from datamodules.scan_pairs import ScanPairs, collate_pairs
 from deadreckon.cache import Cache, digest
+from deadreckon.errors import InputError
 from deadreckon.lidar.network.augmentation import Augmentation
 from deadreckon.lidar.network.prepared import PreparedDrive
 from deadreckon.lidar.network.sampling import Sampling
@@ -49,10 +50,13 @@ class Drives(EpochData):
         check_counts(1, gaps=min(gaps, default=0))
         check_counts(1, pairs_per_epoch=1 if pairs_per_epoch is None else pairs_per_epoch)
         self.is_simulated = not root
+        path = Path(str(root)).expanduser()
+        if (topic or sensor) and (not root or is_kitti_root(path)):
+            raise InputError("data.topic and data.sensor are for your own scans, not for KITTI or simulated drives")
         if not root:
             log.info("No data.root or KITTI_ROOT is set, so this runs on simulated drives.")
             splits = simulated_splits(**simulated)
-        elif is_kitti_root(path := Path(str(root)).expanduser()):
+        elif is_kitti_root(path):
             splits = kitti_splits(path, dict(zip(SPLITS, (train, val, test), strict=True)), allow_overlap)
         else:
             splits = own_scans_splits(path, topic, sensor)

@@ -9,7 +9,7 @@ import numpy as np
 from torch.utils.data import DataLoader, Dataset
 
 from datamodules.forecast_matches import MatchFiles
-from datamodules.forecast_samples import CLEAN_LINK, TRAINING_LINKS, Match, Samples, augment
+from datamodules.forecast_samples import CLEAN_LINK, TRAINING_LINKS, Match, Samples, augment, with_retimings
 from datamodules.players import PlayerData
 from datamodules.real_matches import matches_or_arena
 from deadreckon.cache import Cache, fingerprint_files
@@ -22,7 +22,7 @@ from deadreckon.netcode.tracks import Tracks
 
 _PRETRAINING_SHARES = (0.95, 0.55)
 """Of the first epoch's samples, and of the last's."""
-_PASSES, _FEWEST_BATCHES = 7, 40
+_PASSES, _FEWEST_BATCHES = 10, 40
 """Little data is trained on for less long: about this many times over, in epochs of at least this many batches."""
 _VALIDATION_SAMPLES = 16_000
 
@@ -84,6 +84,7 @@ class Forecasts(PlayerData):
             "others": tracks.others is not None and not np.isnan(tracks.others).all(),
             "walls": bool(levels),
             "floors": has_height and any(level.floors for level in levels),
+            "trails": isinstance(self._source, MatchFiles) and not levels,
         }
         return {
             "usual_speed": speed,
@@ -112,7 +113,7 @@ class Forecasts(PlayerData):
         pools = [self.matches("train")]
         if self._pretraining and self._pretraining_files:
             pools.append([self._pretraining.read(file) for file in self._pretraining_files])
-        return [self._samples(matches, TRAINING_LINKS) for matches in pools]
+        return [self._samples(with_retimings(matches, self.link.seed), TRAINING_LINKS) for matches in pools]
 
     @property
     def _pretraining_files(self) -> list[Path]:
@@ -121,7 +122,10 @@ class Forecasts(PlayerData):
         return self._pretraining.files(tested) if self._pretraining else []
 
     def _samples(self, matches: list[Match], links: dict) -> Samples:
-        return Samples(matches, links, self.game["body_radius"], self.game["usual_speed"], self.link.seed)
+        game = self.game
+        return Samples(
+            matches, links, game["body_radius"], game["usual_speed"], self.link.seed, game["knows"]["trails"]
+        )
 
 
 class _Batches(Dataset):

@@ -52,6 +52,7 @@ def fit_or_reuse(cfg: DictConfig, trainer: pl.Trainer, method: Method, data: Dat
     settings |= {"fingerprint": fingerprint, "resume": given and fingerprint_files([given])}
     if settings["model"].get("start_from"):  # The same name can come to hold other weights.
         settings["first_weights"] = _hash_weights(method)
+        method.results["overlap"] = "unchecked, as the training started from earlier weights"
     origin = {"design": design, "data": data.label, "budget": cfg.budget.name}
     origin["scored_by"] = [fingerprint, settings["checkpoint"]]
     built = []

@@ -35,12 +35,13 @@ class Forecast(LearnedCompensation):
     knot_weights: Tensor
 
     def __init__(
-        self, width: int, depth: int, learning_rate: float, weight_decay: float, start_from: str | None
+        self, width: int, depth: int, dropout: float, learning_rate: float, weight_decay: float, start_from: str | None
     ) -> None:
         super().__init__()
         check_number("model.width", width, 1, whole=True)
         check_number("model.depth", depth, 0, whole=True)
-        self.network = ForecastNetwork(width, depth)
+        check_number("model.dropout", dropout, 0, 0.9)
+        self.network = ForecastNetwork(width, depth, dropout)
         self.register_buffer("knot_weights", torch.tensor(_WEIGHTS, dtype=torch.float32)[:, None], persistent=False)
         self._learning_rate, self._weight_decay = learning_rate, weight_decay
         if start_from:

@@ -40,6 +40,15 @@ def test_fine_tuning_is_a_new_training_once_its_first_weights_have_changed(tmp_p
     assert keys[0] == keys[1] != keys[2]
 
 
+def test_fine_tuning_is_labelled_since_its_first_weights_may_have_seen_the_test(tmp_path):
+    save_model(tmp_path / "start", parts()[1].export())
+    cfg, method, data = parts(f"model.start_from={tmp_path / 'start'}")
+    trainer = Mock(default_root_dir=tmp_path, checkpoint_callback=Checkpoints(), fit=Mock(side_effect=InterruptedError))
+    with pytest.raises(InterruptedError):
+        fit_or_reuse(cfg, trainer, method, data, Cache())
+    assert method.results["overlap"].startswith("unchecked")
+
+
 @pytest.mark.parametrize(("split", "is_labelled"), [("test", False), ("train", True)])
 def test_a_checkpoint_that_was_trained_on_other_splits_is_labelled(tmp_path, split, is_labelled):
     cfg, method, data = parts(f"checkpoint={tmp_path / 'a.ckpt'}", f"data.simulated.scans.{split}=7")

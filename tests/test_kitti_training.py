@@ -64,3 +64,8 @@ def test_a_users_scans_keep_their_identity_when_a_run_writes_among_them(tmp_path
 def test_overlapping_splits_are_refused_however_the_sequence_is_written(root):
     with pytest.raises(InputError, match=r"data\.train and data\.test share 04.*data\.allow_overlap=true"):
         kitti_splits(root, {"train": [4, 5], "val": [7], "test": ["04"]}, allow_overlap=False)
+
+
+def test_a_sensor_preset_that_kitti_would_ignore_is_refused(train, root):
+    run = train("+experiment=kitti_odo", f"data.root={root}", "data.sensor=generic", check=False)
+    assert run.returncode == 1 and "are for your own scans" in run.output

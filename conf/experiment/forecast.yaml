@@ -17,4 +17,4 @@ trainer:
 budgets:
   smoke: {epochs: 2, batches: 10}
   quick: {epochs: 6, batches: 200}
-  full: {epochs: 10, batches: 600, episodes: {train: 400, val: 40, test: 100}}
+  full: {epochs: 10, batches: 900, episodes: {train: 400, val: 40, test: 100}}

@@ -66,6 +66,9 @@ class _RadiusKeeper(Predictor):
         self.radii.append(radius)
         return estimate
 
+    def receive(self, tracks: Tracks, rows: np.ndarray) -> Tracks:
+        return self._guarded.receive(tracks, rows)
+
 
 def best_method(errors: Mapping[str, Sequence[float]]) -> str:
     """From each method's errors at the same latencies: the least on average, as a share of that latency's total."""

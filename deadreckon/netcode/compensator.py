@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -44,15 +45,19 @@ class Compensator:
         **settings: Any,
     ) -> None:
         self._axes = axes_with_up_last(up)
+        self._game_axes = np.argsort(self._axes)
         walls = None if level is None else load_level(level, up)
         predictor = method if isinstance(method, Predictor) else load_method(method, **settings)
         self.guarded = Guarded(predictor, max_horizon_ms, max_speed, walls)
         self.roster = Roster(max(MAX_HISTORY, self.guarded.history))
         self._axis_counts: dict[Hashable, int] = {}
         self._scale = ScaleCheck(trained_speed(predictor), max_speed)
+        self._trails = predictor.new_trails() if isinstance(predictor, Forecaster) else None
         # Compile now, and not in the middle of a game.
         for time in (0.0, 1.0):
             self.roster.add(None, (time, 0.0, 0.0, 0.0, 0.0))
+        if self._trails:
+            self._trails.mark(*self.roster.last_step(None))
         self.estimates(0.5)
         self.roster.remove(None)
 
@@ -72,7 +77,10 @@ class Compensator:
         x, y, z, axes = self._vector(player, "position", position, self._axis_counts.get(player), _NO_HEIGHT)
         if yaw is None and self.guarded.method.needs_yaw:
             raise InputError(f"player {player!r}: this method needs a yaw with every update")
-        update = _number("time", time), math.nan if yaw is None else _number("yaw", yaw), x, y, z
+        if type(time) is type(yaw) is float and abs(time) + abs(yaw) < _LIMIT:  # The usual case, with no calls.
+            update = time, yaw, x, y, z
+        else:
+            update = _number("time", time), math.nan if yaw is None else _number("yaw", yaw), x, y, z
         motion = None
         if velocity is not None or acceleration is not None:
             motion = [
@@ -83,7 +91,8 @@ class Compensator:
             then, there = self.roster.newest(player)
             if update[0] > then:
                 self._scale.take_step(player, math.hypot(x - there[0], y - there[1]) / (update[0] - then))
-        self.roster.add(player, update, motion)
+        if self.roster.add(player, update, motion) and self._trails:
+            self._trails.mark(*self.roster.last_step(player))
         self._axis_counts[player] = axes
 
     def predict(self, time: float) -> dict[Any, np.ndarray]:
@@ -113,14 +122,15 @@ class Compensator:
 
     def by_player(self, estimates: np.ndarray) -> dict[Any, np.ndarray]:
         """Rows of `estimates` by name, in the game's own axes."""
-        positions = dict(zip(self.roster.slots, estimates[:, np.argsort(self._axes)], strict=True))
+        positions = dict(zip(self.roster.slots, estimates.take(self._game_axes, axis=1), strict=True))
         if 2 in self._axis_counts.values():
             plane = estimates[:, np.argsort(self._axes[:2])]
             positions |= {name: plane[slot] for name, slot in self.roster.slots.items() if self._axis_counts[name] == 2}
         return positions
 
     def _window(self) -> Window:
-        return self.roster.window(self.guarded.history, with_others=isinstance(self.guarded.method, Forecaster))
+        window = self.roster.window(self.guarded.history, with_others=isinstance(self.guarded.method, Forecaster))
+        return replace(window, trails=self._trails.around(window)) if self._trails else window
 
     def _vector(
         self, player: Hashable, name: str, vector: Any, axes: int | None, height: float

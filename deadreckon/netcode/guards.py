@@ -63,6 +63,9 @@ class Guarded(Predictor):
     def send(self, tracks: Tracks, due: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         return self.method.send(tracks, due)
 
+    def receive(self, tracks: Tracks, rows: np.ndarray) -> Tracks:
+        return self.method.receive(tracks, rows)
+
     def recall(self, window: Window, horizon: np.ndarray) -> np.ndarray:
         """(B, D) for horizons of at most 0: between the updates, but never on the way through a teleport."""
         ends, share = window.bracket(horizon[:, None])
@@ -96,11 +99,16 @@ def _find_breaks(
     speed = np.zeros(width)
     for row in range(batch):
         first = width - count[row] + 1
-        for step in range(first, width):
-            squared = 0.0
+        fastest = longest_gap = 0.0
+        for step in range(np.uint64(first), np.uint64(width)):  # Unsigned, so with no check for wrapping around.
+            last, squared = step - np.uint64(1), 0.0
             for axis in range(axes):
-                squared += (position[row, step, axis] - position[row, step - 1, axis]) ** 2
-            speed[step] = np.sqrt(squared) / (time[row, step] - time[row, step - 1])
+                squared += (position[row, step, axis] - position[row, last, axis]) ** 2
+            gap = time[row, step] - time[row, last]
+            speed[step] = np.sqrt(squared) / gap
+            fastest, longest_gap = max(fastest, speed[step]), max(longest_gap, gap)
+        if fastest <= (step_speed if np.isnan(max_speed) else max_speed) and longest_gap <= silence_s:
+            continue
         usual_speed = usual_gap = 0.0
         for step in range(first, width):
             gap = time[row, step] - time[row, step - 1]

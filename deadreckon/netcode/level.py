@@ -119,18 +119,23 @@ def _clearances(walls: np.ndarray, bounds: np.ndarray, position: np.ndarray, rad
     f = np.float32  # Sixteen bearings then fit in one vector register.
     clear, found = np.full((len(position), BEARINGS), reach, dtype=np.float32), np.empty(len(walls) + 1, dtype=np.int64)
     radius = max(0.99 * radius, 1e-5 * reach)  # A player who touches a wall can still move along it.
+    rays = BEARINGS // 4
     for row in range(len(position)):
         x, y, distances = position[row, 0], position[row, 1], clear[row]
         for wall in found[: _gather(walls, bounds, x, y, _height(position, row), reach, found)]:
             left, right, bottom, top, into_x, into_y, near, far = _grown(walls, wall, x, y, radius)
-            for ray in range(len(distances)):
-                closing = _RAYS[0, ray] * f(into_x) + _RAYS[1, ray] * f(into_y)
-                enter_x, leave_x = _crossing(f(left), f(right), _RAYS[2, ray])
-                enter_y, leave_y = _crossing(f(bottom), f(top), _RAYS[3, ray])
-                enter_face, leave_face = _crossing(f(near), f(far), f(1) / closing)
-                enter, leave = max(enter_x, enter_y, enter_face), min(leave_x, leave_y, leave_face)
-                meets = (enter <= leave) & (leave > 0) & ((enter > 0) | (closing > 0))
-                distances[ray] = min(distances[ray], max(enter, f(0)) if meets else f(reach))
+            # Most walls lie in one or two quadrants. Unsigned rays cannot wrap around, which lets the loop vectorise.
+            for quadrant in range(4):
+                if (right if quadrant % 3 == 0 else -left) <= 0 or (top if quadrant < 2 else -bottom) <= 0:
+                    continue
+                for ray in range(np.uint64(quadrant * rays), np.uint64((quadrant + 1) * rays)):
+                    closing = _RAYS[0, ray] * f(into_x) + _RAYS[1, ray] * f(into_y)
+                    enter_x, leave_x = _crossing(f(left), f(right), _RAYS[2, ray])
+                    enter_y, leave_y = _crossing(f(bottom), f(top), _RAYS[3, ray])
+                    enter_face, leave_face = _crossing(f(near), f(far), f(1) / closing)
+                    enter, leave = max(enter_x, enter_y, enter_face), min(leave_x, leave_y, leave_face)
+                    meets = (enter <= leave) & (leave > 0) & ((enter > 0) | (closing > 0))
+                    distances[ray] = min(distances[ray], max(enter, f(0)) if meets else f(reach))
     return clear
 
 

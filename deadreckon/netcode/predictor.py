@@ -22,6 +22,10 @@ class Predictor(ABC):
         """The sender's part: which of the (N,) `due` rows it transmits, and any (N, 2, D) motion that it adds."""
         return due, None
 
+    def receive(self, tracks: Tracks, rows: np.ndarray) -> Tracks:
+        """The tracks, with whatever a client that gets these `rows` remembers beyond a window."""
+        return tracks
+
 
 class NoCompensation(Predictor):
     """The last position received."""

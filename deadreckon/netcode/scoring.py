@@ -53,12 +53,13 @@ def score(tracks: Tracks, link: Link, method: Predictor, warm_up_s: float = 0.0)
 
     sent, motion = method.send(tracks, link.due(tracks))
     delivery = link.carry(tracks, sent)
+    known = method.receive(tracks, delivery.rows)
     estimate, seen = np.empty((len(rows), tracks.position.shape[1])), np.empty_like(rows)
     for batch in (slice(start, start + _BATCH) for start in range(0, len(rows), _BATCH)):
         arrived = delivery.newest(now[batch], method.history)
         seen[batch] = arrived[:, -1]
         horizon = np.maximum(now[batch] + uplink - tracks.clock[seen[batch]], 0)
-        estimate[batch] = method(Window.of_rows(tracks, arrived, motion), horizon)
+        estimate[batch] = method(Window.of_rows(known, arrived, motion), horizon)
 
     late = tracks.position.take(seen, axis=0)
     true = judged = tracks.position_at(now + uplink)

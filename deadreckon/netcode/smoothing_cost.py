@@ -62,6 +62,9 @@ class _AFrameEarlier(Predictor):
     def send(self, tracks: Tracks, due: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         return self._guarded.send(tracks, due)
 
+    def receive(self, tracks: Tracks, rows: np.ndarray) -> Tracks:
+        return self._guarded.receive(tracks, rows)
+
 
 @kernel
 def _fading_sum(corrections: np.ndarray, share: np.ndarray) -> np.ndarray:

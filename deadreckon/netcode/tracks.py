@@ -37,6 +37,8 @@ class Tracks:
     """(N, 3) x, y and yaw of the lagging player, where there is one."""
     others: np.ndarray | None = None
     """(N, O, 4) the offset and velocity of the nearest other players at each row; NaN where there are too few."""
+    trails: np.ndarray | None = None
+    """(N, …) what a forecaster has noted by each row of where players walk; see `Predictor.receive`."""
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

@@ -1,16 +1,17 @@
 """What a client knows of a player: the newest updates that have reached it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from deadreckon.jit import kernel
 from deadreckon.netcode.tracks import Tracks
 
 MAX_HISTORY = 64
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Window:
     """B players' or moments' last H updates, in order of sending. With fewer than H, the oldest is repeated."""
 
@@ -28,6 +29,8 @@ class Window:
     """(B, H) where the updates lie in their recording, for a method that looks at its frames."""
     others: np.ndarray | None = None
     """(B, O, 4) as in `Tracks`, at the newest update."""
+    trails: np.ndarray | None = None
+    """Likewise."""
 
     @classmethod
     def of_rows(cls, tracks: Tracks, rows: np.ndarray, motion: np.ndarray | None = None) -> Self:
@@ -37,8 +40,10 @@ class Window:
             count += rows[:, column] != rows[:, column - 1]
         sent_motion = None if motion is None else motion.take(rows[:, -1], axis=0)
         position = tracks.position.take(rows, axis=0)
-        others = None if tracks.others is None else tracks.others.take(rows[:, -1], axis=0)
-        return cls(time - time[:, -1:], position, tracks.yaw.take(rows), count, sent_motion, rows, others)
+        others, trails = (
+            None if column is None else column.take(rows[:, -1], axis=0) for column in (tracks.others, tracks.trails)
+        )
+        return cls(time - time[:, -1:], position, tracks.yaw.take(rows), count, sent_motion, rows, others, trails)
 
     @property
     def newest(self) -> np.ndarray:
@@ -48,13 +53,11 @@ class Window:
     def last(self, history: int, count: np.ndarray | None = None) -> Self:
         """Only `history` columns, and of those only each row's newest `count`."""
         count = np.minimum(self.count if count is None else count, history)
-        ends = self.time.shape[1] * np.arange(1, len(count) + 1)
-        kept = ends[:, None] - np.minimum(np.arange(history, 0, -1), count[:, None])
-        rows = None if self.rows is None else self.rows.take(kept)
-        position = self.position.reshape(-1, self.position.shape[2]).take(kept, axis=0)
-        return replace(
-            self, time=self.time.take(kept), position=position, yaw=self.yaw.take(kept), count=count, rows=rows
-        )
+        time, position, yaw = _last_columns(self.time, self.position, self.yaw, count, history)
+        rows = self.rows
+        if rows is not None:
+            rows = np.take_along_axis(rows, -np.minimum(np.arange(history, 0, -1), count[:, None]), axis=1)
+        return type(self)(time, position, yaw, count, self.sent_motion, rows, self.others, self.trails)
 
     def bracket(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For (B, T) times, the column of the update that ends each one's interval, and how far through it lies.
@@ -73,6 +76,21 @@ class Window:
         position[:, 0] += displacement.real
         position[:, 1] += displacement.imag
         return position
+
+
+@kernel
+def _last_columns(
+    time: np.ndarray, position: np.ndarray, yaw: np.ndarray, count: np.ndarray, history: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    batch, width, axes = position.shape
+    times, positions, yaws = np.empty((batch, history)), np.empty((batch, history, axes)), np.empty((batch, history))
+    for row in range(batch):
+        for column in range(history):
+            kept = np.uint64(width - min(history - column, count[row]))
+            times[row, column], yaws[row, column] = time[row, kept], yaw[row, kept]
+            for axis in range(axes):
+                positions[row, column, axis] = position[row, kept, axis]
+    return times, positions, yaws
 
 
 def blend(values: np.ndarray, ends: np.ndarray, share: np.ndarray) -> np.ndarray:

@@ -76,8 +76,9 @@ def test_a_handheld_sensor_turning_fast(method, vigour):
     assert_follows(record(room(2), handheld(vigour), 25, elevation_deg=(-22, 22)), method, 0.1, 2)
 
 
-def test_already_spinning_in_the_first_scan(method):
-    assert_follows(record(room(2), path(yaw=lambda t: np.pi * t), 15, **VLP16), method, 0.1, 0.5)
+@pytest.mark.parametrize("scale", [2, 3, 5, 8, 14])
+def test_already_spinning_in_the_first_scan(method, scale):
+    assert_follows(record(room(scale), path(yaw=lambda t: np.pi * t), 15, **VLP16), method, 0.1, 0.5)
 
 
 def test_a_small_room_with_16_beams(method):

@@ -53,6 +53,11 @@ def test_kitti_raw_reads_a_points_time_from_its_azimuth():
     assert sweep.phases == pytest.approx(recording.point_times[0] * 10, abs=1e-4)
 
 
+def test_phases_are_the_azimuth_on_the_axes_too():
+    points = np.vstack([np.random.default_rng(0).normal(size=(1000, 3)), np.eye(3), [0, -1, 0]]).astype(np.float32)
+    assert Sweep(points, 0.1).phases == pytest.approx(-np.arctan2(points[:, 1], points[:, 0]) / (2 * np.pi), abs=3e-6)
+
+
 @given(generators)
 def test_centroids_are_the_means_of_their_cells(rng):
     points = rng.uniform(1, 4, (500, 3)).astype(np.float32) * np.float32([1, -1, 1])

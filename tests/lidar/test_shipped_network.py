@@ -1,5 +1,7 @@
 """The shipped odometry network, on drives that it was not trained on."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import torch
@@ -34,6 +36,20 @@ def test_its_mask_turns_down_what_moves():
         on_still += list(weights[~moves] / weights.mean())
     assert len(on_moving) > 50
     assert np.median(on_moving) < 0.5 * np.median(on_still)
+
+
+def test_only_every_other_scan_needs_its_pyramid_while_guesses_are_good():
+    drive = SimulatedDrive(DriveSpec(9205, "town", scans=12, columns=1024))
+    matcher, truth = NetworkMatcher.load("network"), drive.poses()
+    frames = [matcher.prepare(points) for points, _ in drive.posed_points()]
+    for (previous, current), motion in zip(pairwise(frames), np.linalg.solve(truth[:-1], truth[1:]), strict=True):
+        assert matcher.match(previous, current, motion) == pytest.approx(motion, abs=0.03)
+    assert ["levels" in vars(frame) for frame in frames] == [False, True] * 6
+
+    poor_guess = motion.copy()
+    poor_guess[:2, 3] += 0.7
+    assert matcher.match(previous, current, poor_guess) == pytest.approx(motion, abs=0.03)
+    assert "levels" in vars(previous)
 
 
 def test_the_learning_does_the_work():

@@ -13,6 +13,7 @@ from deadreckon.errors import InputError
 from deadreckon.netcode.guards import Guarded
 from deadreckon.netcode.link import Link
 from deadreckon.netcode.methods import CLIENT_METHODS, SHIPPED_METHODS, load_method
+from deadreckon.netcode.roster import Roster
 from deadreckon.netcode.smoothing_cost import SmoothedRun
 
 TIC = 1 / 35
@@ -87,6 +88,20 @@ def test_late_repeated_and_reordered_updates_give_what_orderly_ones_do(method):
 
 
 @every_method
+@pytest.mark.parametrize("before", [eastwards(100, first_tic=9000), [(1e9, (5, 5, 0), 0)]], ids=["reset", "false time"])
+def test_nobody_stays_frozen_when_the_clock_goes_back(method, before):
+    repeated = [update for update in curving() for _ in range(2)]
+    after, fresh = fed(method, before + repeated), fed(method, curving())
+    assert after.predict(1.3)["ann"].tolist() == fresh.predict(1.3)["ann"].tolist()
+
+
+def test_very_old_updates_among_fresh_ones_are_no_new_clock():
+    fresh = eastwards(40, first_tic=9000)
+    players = fed("for", [update for pair in zip(fresh, curving(), strict=True) for update in pair])
+    assert players.predict(9046 * TIC)["ann"] == pytest.approx((46 * RUN, 0, 0))
+
+
+@every_method
 def test_a_unix_clock_and_far_coordinates_lose_no_precision(method):
     far = [(time + 1.7e9, np.add(position, 1e7), yaw) for time, position, yaw in curving()]
     assert fed(method, far).predict(1.7e9 + 1.3)["ann"] - 1e7 == pytest.approx(
@@ -112,6 +127,17 @@ def test_a_refused_update_leaves_the_state_as_it_was(method):
             with pytest.raises(InputError):
                 players.observe(name, **good | fault)
     assert {name: place.tolist() for name, place in players.predict(1.3).items()} == {"ann": before}
+
+
+@pytest.mark.parametrize("updates", [1, 2, 7, 8, 9, 40])
+def test_the_roster_holds_the_newest_updates_in_whatever_order_they_came(updates):
+    for seed in range(20):
+        times, roster = np.random.default_rng(seed).integers(2 * updates, size=updates) / 35, Roster(8)
+        for time in times:
+            roster.add("ann", (time, 0.0, time, 0.0, 0.0))
+        newest, window = np.unique(times)[-8:], roster.window(8)
+        assert window.count.tolist() == [len(newest)]
+        assert window.position[0, :, 0].tolist() == np.pad(newest, (8 - len(newest), 0), "edge").tolist()
 
 
 def test_memory_is_bounded_for_each_player_and_freed_when_it_leaves():

@@ -98,9 +98,9 @@ def test_a_mirrored_sample_is_the_sample_of_the_mirrored_match(tmp_path):
     for side in (1, -1):
         rows = [(time, player, x, side * y, z, side * yaw) for time, player, x, y, z, yaw in wandering(2)]
         match = Match("", read_match(write_match(tmp_path / "match.csv", rows)), load_level(walls * [1, side, 1, side]))
-        batches.append(Samples([match], CLEAN_LINK, 16, 500, 0).draw(100, np.random.default_rng(0)))
+        batches.append(Samples([match], CLEAN_LINK, 16, 500, 0, with_trails=True).draw(100, np.random.default_rng(0)))
     augment(batches[0], np.random.default_rng(0))
-    for name in ("offset", "path", "yaw", "others", "clearance"):
+    for name in ("offset", "path", "yaw", "others", "clearance", "trails"):
         mirrored, expected = (batch[name][::2].reshape(50, -1) for batch in batches)
         assert np.isclose(mirrored, expected, atol=0.1, equal_nan=True).all(axis=1).mean() > 0.8, name
 
@@ -144,6 +144,19 @@ def test_one_command_fits_a_forecaster_to_a_game_in_metres_with_y_up(train, tmp_
         informed.observe(player, time, position, yaw=40)
     assert bare.predict(time + 0.2)["ann"].tolist() == informed.predict(time + 0.2)["ann"].tolist()
     assert bare.predict(time + 0.2)["ann"] == pytest.approx(rows[2271][2:], abs=0.15)
+
+    # It reads trails, which a stream builds up as the scorer does.
+    tracks, players = read_match(match, "y"), Compensator(run.folder)
+    method = Guarded(load_method(run.folder))
+    batched = score(tracks, Link(200), method).estimate
+    for row in range(1500):
+        for name, its_row in (("ann", row), ("bob", row + tracks.lengths[0])):
+            players.observe(name, tracks.time[row], tracks.position[its_row])
+        assert players.predict(tracks.time[row] + 0.2)["ann"] == pytest.approx(batched[row], abs=1e-3)
+    without_trails = method(
+        Window.of_rows(tracks, tracks.rows_up_to(np.arange(1500), method.history)), np.full(1500, 0.2)
+    )
+    assert np.abs(without_trails - batched[:1500]).max() > 1e-2
 
 
 def test_it_runs_with_no_torch_and_with_telemetry_off():

@@ -88,7 +88,7 @@ class SolvingNetwork(OdometryNetwork):
         widths = self.pyramid.widths
         if any(stage["points"] > self.pyramid.points[0] or not 0 <= stage["level"] < len(widths) for stage in stages):
             raise InputError("a stage asks for more points or levels than the pyramid has")
-        self.plan = [(stage["points"], stage["level"]) for stage in stages]
+        self.plan = [(stage["points"], stage["level"], stage["tolerance_m"]) for stage in stages]
         self.surface_neighbours = surface_neighbours
         self.context = nn.ModuleList(nn.Linear(level_width, width // 2) for level_width in widths[1:])
         self.stages = nn.ModuleList(
@@ -98,7 +98,7 @@ class SolvingNetwork(OdometryNetwork):
 
     def relate(self, first: Sources, second: list[Clouds], guess: Motion) -> Estimate:
         motions = [guess]
-        for stage, (points, level) in zip(self.stages, self.plan, strict=True):
+        for stage, (points, level, _) in zip(self.stages, self.plan, strict=True):
             motion, weights = stage(first.leading(points), second[level], motions[-1].detach())
             motions.append(motion)
         return Estimate(motions[1:], weights)
@@ -106,10 +106,10 @@ class SolvingNetwork(OdometryNetwork):
     def refine(self, first: Sources, second: Clouds, guess: Motion) -> Estimate | None:
         """The stages on the input alone, so long as each moves the scan by only a part of its tolerance."""
         motions = [guess]
-        for stage, (points, level) in zip(self.stages, self.plan, strict=True):
+        for stage, (points, level, tolerance_m) in zip(self.stages, self.plan, strict=True):
             if level == 0:
                 motion, weights = stage(first.leading(points), second, motions[-1])
-                if displacement_m(motion, motions[-1]).max() > _SMALL_STEP * stage.tolerance_m:
+                if displacement_m(motion, motions[-1]).max() > _SMALL_STEP * tolerance_m:
                     return None
                 motions.append(motion)
         return Estimate(motions[1:], weights) if motions[1:] else None

@@ -28,6 +28,8 @@ _SLACKS_CELLS = (0.3, 0.1, 0.05, 0.0, 0.0, 0.0, 0.0)
 _SETTLED_CELLS = 0.02
 _ROUGH_TURNS = 2
 _ROUGH_STRIDE = 4
+_LEVEL_COSINE, _LEAST_LEVEL_SHARE = 0.7, 0.03
+_HELD_HEIGHT = np.diag(np.arange(12) == 5) * _HELD_INFORMATION
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,11 @@ class Alignment:
             matches = self.voxel_map.match(points, phases, pose, skipped_levels=int(turn == 0))
             to_prediction = np.concatenate([twist_between(pose, self.prediction.world_from_sensor), -unsteadiness])
             information, pull = prior, prior @ to_prediction
-            if not is_rough:
+            if is_rough:
+                # With no floor in view, a loose fit would slide up or down until one beam's ring lay on another's.
+                if np.count_nonzero(np.abs(matches["nz"]) > _LEVEL_COSINE) < _LEAST_LEVEL_SHARE * len(matches):
+                    information = prior + _HELD_HEIGHT
+            else:
                 found = support(matches, points, self.cell_m, stride)
                 if found.weakest < self._strictness:
                     coasting = self._coasting(found, pose, unsteadiness)

@@ -54,9 +54,12 @@ class PairTracker(Generic[Frame]):
 
         best = fit_from(guess)
         slipped = (best.misfit if best else math.inf) > self._last_misfit + _SLIP
-        if (prediction.is_unsure or slipped) and not scene.is_degenerate:
+        # The search is in the plane, so an open height is no bar to it. But while that lasts, it is no cause either.
+        is_unsure = prediction.is_unsure and not (scene.is_degenerate and prediction.was_degenerate)
+        if (is_unsure or slipped) and not scene.is_tunnel:
             fits = [best, *map(fit_from, previous_scene.other_guesses(scene, guess, prediction.elapsed_s))]
             best = fits[likeliest([fit.firmness if fit else -math.inf for fit in fits], prediction)]
+            best = best and (fit_from(best.pose) or best)  # From a rough guess, one pass may not have settled.
         if best is None:
             return None
         self._previous, self._last_misfit = current, best.misfit

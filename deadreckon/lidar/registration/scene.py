@@ -37,14 +37,14 @@ class Scene:
         self._strictness = _STRICTNESS_AFTER_TUNNEL if follows_tunnel else 1.0
         self.is_degenerate = self._support.weakest < self._strictness
         # An open height only means that the floor is out of view for now.
-        self._is_tunnel = self.is_degenerate and np.diag(self._support.open_part(self._strictness))[3:5].sum() > 0.5
+        self.is_tunnel = self.is_degenerate and np.diag(self._support.open_part(self._strictness))[3:5].sum() > 0.5
 
     @staticmethod
     def of(points: np.ndarray, last: "Scene | None", range_m: float) -> "Scene | None":
         """Of the points within `range_m` along every axis. None if there are too few."""
         thinned, cell_m = thin(Sweep(points), last._cell_m) if last else thin(Sweep(points))
         near = thinned.points[np.abs(thinned.points).max(axis=1) < range_m]
-        return Scene(near, cell_m, bool(last and last._is_tunnel)) if len(near) >= FEWEST_POINTS else None
+        return Scene(near, cell_m, bool(last and last.is_tunnel)) if len(near) >= FEWEST_POINTS else None
 
     def fit(self, later: "Scene", pose: np.ndarray) -> Fit:
         found = self._support_for(later, pose)

@@ -64,7 +64,7 @@ def _sum_cells(xyz: np.ndarray, phases: np.ndarray, cells_a_metre: np.float32) -
         key = keys[i]
         if key >> 31:
             continue
-        slot = find_slot(slots, cell_keys, np.int64(key))
+        slot = find_slot(slots, cell_keys, int(key))
         if not slots[slot]:
             if count == _CAPACITY:
                 break

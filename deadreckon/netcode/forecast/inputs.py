@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from deadreckon.jit import kernel
+from deadreckon.netcode.forecast.trails import TRAILS_SHAPE
 from deadreckon.netcode.level import BEARINGS, Level
 from deadreckon.netcode.others import NEAREST
 from deadreckon.netcode.window import Window
@@ -20,29 +22,43 @@ COVERAGE = 0.9
 
 def motion_inputs(window: Window) -> dict[str, np.ndarray]:
     """Times and positions count from the newest, so that float32 keeps their precision."""
-    batch, _, axes = window.position.shape
-    offset = np.zeros((batch, 3, HISTORY), dtype=np.float32)
-    np.subtract(window.position.transpose(0, 2, 1), window.newest[:, :, None], out=offset[:, :axes])
+    batch = len(window.count)
     others = _unknown(batch, NEAREST, 4) if window.others is None else window.others
     return {
-        "time": np.asarray(window.time, "f4"),
-        "offset": offset,
+        "offset": _offsets(window.time, window.position),
         "yaw": np.asarray(window.yaw, "f4"),
         "others": others,
+        "trails": np.zeros((batch, *TRAILS_SHAPE), "f4") if window.trails is None else window.trails,
     }
 
 
 def level_inputs(window: Window, level: Level | None, body_radius: float, usual_speed: float) -> dict[str, np.ndarray]:
     """The room on each bearing, and the floor's height along the line through the last two updates."""
     newest = window.newest
-    clearance, floor = _unknown(len(newest), BEARINGS), _unknown(len(newest), len(FLOOR_TIMES_S))
-    if level:
-        clearance = level.clearances(newest, body_radius, REACH_S * usual_speed)
-        if level.floors and newest.shape[1] == 3:
-            floor = level.floors.ahead(
-                np.ascontiguousarray(window.time), np.ascontiguousarray(window.position), FLOOR_TIMES_S
-            )
-    return {"clearance": clearance, "floor": floor}
+    if not level:
+        return {"clearance": _unknown(len(newest), BEARINGS), "floor": _unknown(len(newest), len(FLOOR_TIMES_S))}
+    if level.floors and newest.shape[1] == 3:
+        floor = level.floors.ahead(
+            np.ascontiguousarray(window.time), np.ascontiguousarray(window.position), FLOOR_TIMES_S
+        )
+    else:
+        floor = _unknown(len(newest), len(FLOOR_TIMES_S))
+    return {"clearance": level.clearances(newest, body_radius, REACH_S * usual_speed), "floor": floor}
+
+
+@kernel
+def _offsets(time: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """(B, 4, HISTORY) x, y, height and time."""
+    history = time.shape[1]
+    offset = np.zeros((len(time), 4, history), dtype=np.float32)
+    for row in range(len(time)):
+        for axis in range(position.shape[2]):
+            newest = position[row, -1, axis]
+            for column in range(history):
+                offset[row, axis, column] = position[row, column, axis] - newest
+        for column in range(history):
+            offset[row, 3, column] = time[row, column]
+    return offset
 
 
 def _unknown(*shape: int) -> np.ndarray:

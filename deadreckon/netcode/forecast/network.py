@@ -8,11 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from deadreckon.netcode.forecast.features import FEATURES, SLIDE_KNOTS, Constants, Features, coasting_s, out_of_frame
+from deadreckon.netcode.forecast.features import FEATURES, Features, coasting_s
 from deadreckon.netcode.forecast.inputs import KNOTS_S
+from deadreckon.netcode.forecast.layout import Constants, out_of_frame
+from deadreckon.netcode.forecast.surroundings import SLIDE_KNOTS
+from deadreckon.netcode.forecast.trails import TRAILS_SHAPE
 
-OPTIONAL_INPUTS = ("yaw", "height", "others", "walls", "floors")
-_OUTPUTS_A_KNOT = 7
+OPTIONAL_INPUTS = ("yaw", "height", "others", "walls", "floors", "trails")
+_OUTPUTS_A_KNOT = 8
 
 
 class Paths(NamedTuple):
@@ -34,11 +37,14 @@ class ForecastNetwork(nn.Module):
     widening: Tensor
     """(K,) the radius's calibration."""
 
-    def __init__(self, width: int, depth: int) -> None:
+    def __init__(self, width: int, depth: int, dropout: float = 0.0) -> None:
         super().__init__()
         self.features = Features()
         self.entry = nn.Linear(FEATURES, width)
-        self.blocks = nn.ModuleList(_GatedBlock(width) for _ in range(depth))
+        trails_entry = nn.Linear(int(np.prod(TRAILS_SHAPE)), width, bias=False)
+        nn.init.zeros_(trails_entry.weight)
+        self.trails_entry: nn.Linear | None = trails_entry
+        self.blocks = nn.ModuleList(_GatedBlock(width, dropout) for _ in range(depth))
         self.head = nn.Linear(width, _OUTPUTS_A_KNOT * len(KNOTS_S))
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
@@ -54,7 +60,7 @@ class ForecastNetwork(nn.Module):
             # How far a thrust between two knots has moved the player by each later knot.
             response=since_start - coasting_s(since_start) - since_end + coasting_s(since_end),
             slide_at_knots=np.transpose(between_slides) * KNOTS_S[:, None],
-            to_the_left=np.array([-1, 1])[:, None, None],
+            to_the_left=np.array([-1, 1])[:, None, None, None],
             log_usual_radius=np.log(KNOTS_S**2)[:, None],
             starts=starts[:, None],
             per_interval=1 / (KNOTS_S - starts)[:, None],
@@ -65,40 +71,52 @@ class ForecastNetwork(nn.Module):
 
     def forward(
         self,
-        time: Tensor,
         offset: Tensor,
         yaw: Tensor,
         others: Tensor,
         clearance: Tensor,
         floor: Tensor,
+        trails: Tensor,
         horizon: Tensor,
     ) -> tuple[Tensor, Tensor]:
         """(B, 2) displacements and (B,) radii."""
-        paths = self.paths(time, offset, yaw, others, clearance, floor)
+        paths = self.paths(offset, yaw, others, clearance, floor, trails)
         passed = torch.minimum(((horizon - self.the.starts) * self.the.per_interval).relu(), self.the.most)
         weights = self.the.share_to_weight @ passed
-        has_moved = time[:, -2] < 0  # One update is returned as it is.
+        has_moved = offset[:, 3, -2] < 0  # One update is returned as it is.
         displacement = (paths.displacement * weights).sum(1) * has_moved
         return displacement.T, (paths.log_radius.exp() * self.widening[:, None] * weights).sum(0).relu()
 
     def paths(
-        self, time: Tensor, offset: Tensor, yaw: Tensor, others: Tensor, clearance: Tensor, floor: Tensor
+        self,
+        offset: Tensor,
+        yaw: Tensor,
+        others: Tensor,
+        clearance: Tensor,
+        floor: Tensor,
+        trails: Tensor,
     ) -> Paths:
         the = self.the
         # Each factor is 1 or NaN.
-        of_yaw, _, of_others, of_walls, of_floors = torch.where(self.knows, 1.0, torch.nan).unbind()
-        offset = offset * torch.cat([self.knows.new_ones(2), self.knows[1:2]])[:, None]
+        of_yaw, _, of_others, of_walls, of_floors, _ = torch.where(self.knows, 1.0, torch.nan).unbind()
+        per_speed = 1 / self.usual_speed
+        scales = torch.stack([per_speed, per_speed, per_speed * self.knows[1], torch.ones_like(per_speed)])
+        offset = offset * scales[:, None]
         optional = yaw * of_yaw, others * of_others, clearance * of_walls, floor * of_floors
-        seen = self.features(time, offset, *optional, self.usual_speed)
+        seen = self.features(offset, *optional, self.usual_speed)
 
-        hidden = self.entry(seen.features[0].T)
+        # Scales and shifts go on the weights, where the export folds them in.
+        hidden = functional.linear(seen.features.flatten(0, 1).T, self.entry.weight * seen.gains, self.entry.bias)
+        if self.trails_entry is not None:
+            weight = self.trails_entry.weight * self.knows[-1]
+            hidden = hidden + functional.linear(trails.flatten(1), 2 * weight, -weight.sum(1))
         for block in self.blocks:
             hidden = block(hidden)
-        outputs = (self.head(_normalised(hidden)).T * 0.3).reshape(_OUTPUTS_A_KNOT, len(KNOTS_S), -1)
-        push, more, turned, of_velocity, of_slide, spread = outputs.split([2, 1, 1, 1, 1, 1])
-        push = (
-            push + more * seen.thrust + turned * (seen.thrust.flip(0) * the.to_the_left) + of_velocity * seen.velocity
-        )
+        outputs = torch.addmm(self.head.bias[:, None] * 0.3, self.head.weight * 0.3, _normalised(hidden).T)
+        push, along, left, of_slide, spread = outputs.reshape(_OUTPUTS_A_KNOT, len(KNOTS_S), -1).split([2, 2, 2, 1, 1])
+        # The velocity and the thrust each add to the push along themselves, and to their left.
+        motion = seen.motion[:, :, None]
+        push = push + (along * motion + left * (motion.flip(0) * the.to_the_left)).sum(1)
         path = seen.roll_out + the.response @ push + (of_slide + 0.5) * (the.slide_at_knots @ seen.slide)
         log_radius = (spread[0] * 3).clamp(-8, 8) + (the.log_usual_radius + self.usual_speed.log())
         return Paths(out_of_frame(path * self.usual_speed, seen.cos, seen.sines), log_radius)
@@ -111,13 +129,14 @@ class ForecastNetwork(nn.Module):
 
 
 class _GatedBlock(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         self.gate, self.value, self.out = (nn.Linear(width, width) for _ in range(3))
+        self.dropout = nn.Dropout(dropout)
 
     def forward(self, hidden: Tensor) -> Tensor:
         normalised = _normalised(hidden)
-        return hidden + self.out(functional.silu(self.gate(normalised)) * self.value(normalised))
+        return hidden + self.out(self.dropout(functional.silu(self.gate(normalised)) * self.value(normalised)))
 
 
 def _normalised(hidden: Tensor) -> Tensor:
