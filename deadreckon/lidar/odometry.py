@@ -24,6 +24,7 @@ _LONGEST_SURE_GAP_S = 0.45
 _GUESSES_A_SEARCH = 4
 # The last things in view give the noisiest poses, and coasting would repeat their error for ever.
 _COASTING_MEMORY = 0.7
+_SLOWEST_CLIMB_M_S, _FEWEST_CLIMBS = 1.0, 4
 
 
 class Odometry:
@@ -47,6 +48,8 @@ class Odometry:
         self._elapsed_s = 0.0
         self._guesses = 0
         """Poses in a row that were not "ok"."""
+        self._climbs = 0
+        """Poses in a row that rose or fell fast."""
 
     def step(self, points: np.ndarray, time: float | None = None, point_times: np.ndarray | None = None) -> np.ndarray:
         """The (4, 4) pose of this scan, at mid-sweep, in the frame of the first.
@@ -99,6 +102,7 @@ class Odometry:
             elapsed_s=self._elapsed_s,
             sweep_share=sweep_s / self._elapsed_s,
             velocity_known=self._velocity is not None,
+            is_climbing=self._climbs >= _FEWEST_CLIMBS,
             was_degenerate=self.status == "degenerate",
             is_unsure=self._velocity is None or self._elapsed_s > _LONGEST_SURE_GAP_S or is_search_due,
         )
@@ -107,6 +111,7 @@ class Odometry:
         if self._last_sweep is None or not (estimate := self._tracker.track(sweep, prediction)):
             return None
         velocity = twist_between(self._world_from_last, estimate.world_from_sensor) / self._elapsed_s
+        self._climbs = self._climbs + 1 if abs(velocity[5]) > _SLOWEST_CLIMB_M_S else 0
         if estimate.degenerate and self._velocity is not None:
             velocity[3:] = _COASTING_MEMORY * self._velocity[3:] + (1 - _COASTING_MEMORY) * velocity[3:]
         self._velocity = velocity

@@ -81,6 +81,19 @@ def test_already_spinning_in_the_first_scan(method, scale):
     assert_follows(record(room(scale), path(yaw=lambda t: np.pi * t), 15, **VLP16), method, 0.1, 0.5)
 
 
+@pytest.mark.parametrize("scale", [4.25, 8.25, 8.5])
+def test_one_wrong_height_in_a_hall_with_no_floor_in_view_is_not_coasted_on(scale):
+    heights_m = record(room(scale), path(yaw=lambda t: np.pi * t), 15, **VLP16).track("map").poses[:, 2, 3]
+    assert np.abs(heights_m).max() < 0.6
+
+
+def test_a_steady_climb_is_coasted_on_up_a_shaft(method):
+    shaft = shell((-2.4, 2.6), (-1.8, 2.2), (-1, FAR))
+    track = record(np.array(shaft), path(z=lambda t: 2 * t), 25, elevation_deg=(-45, 45)).track(method)
+    assert track.statuses[-1] == "degenerate"
+    assert 0.1 < np.diff(track.poses[-3:, 2, 3]).min() < 0.25
+
+
 def test_a_small_room_with_16_beams(method):
     circle = path(x=lambda t: np.sin(0.7 * t), y=lambda t: 0.6 * (1 - np.cos(0.7 * t)), yaw=lambda t: 0.5 * t)
     track = assert_follows(record(room(), circle, 40, **VLP16), method, 0.05, 0.5)

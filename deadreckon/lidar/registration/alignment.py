@@ -88,7 +88,7 @@ class Alignment:
         prediction = self.prediction
         open_part = found.open_part(self._strictness if prediction.velocity_known else _FIRST_STRICTNESS)
         steady = twist_between(prediction.world_from_last, prediction.world_from_sensor)
-        target = advance(prediction.world_from_last, coasting_twist(steady, open_part, prediction.elapsed_s))
+        target = advance(prediction.world_from_last, coasting_twist(steady, open_part, prediction.is_climbing))
         information = np.kron(np.eye(2), _HELD_INFORMATION * open_part.T @ open_part)
         return information, information @ np.concatenate([twist_between(pose, target), -unsteadiness])
 

@@ -18,7 +18,6 @@ _FACING_COSINE = 0.5
 _CRISP_CELLS = 0.1
 _CRISP_M = 0.028
 SCENE_SIZE_CELLS = 30
-_FASTEST_BOBBING_M_S = 1.0
 
 # Looking for false surfaces is worth its time only where they could decide the matter.
 _PLENTY_FACING = 100
@@ -56,12 +55,13 @@ class Support(NamedTuple):
         return np.linalg.solve(self.directions, self.directions * (self.counts < strictness * _FEWEST_FACING)[:, None])
 
 
-def coasting_twist(steady_twist: np.ndarray, open_part: np.ndarray, elapsed_s: float) -> np.ndarray:
+def coasting_twist(steady_twist: np.ndarray, open_part: np.ndarray, is_climbing: bool) -> np.ndarray:
     """The motion to assume in the open directions.
 
-    A sensor with few beams often sees neither floor nor ceiling. Its slow rise or fall is bobbing, which will not last.
+    A sensor with few beams often sees neither floor nor ceiling. Unless it has kept climbing or sinking, its last
+    rise or fall was bobbing or an error, and will not last.
     """
-    is_bobbing = open_part[5, 5] > 0.8 and abs(steady_twist[5]) < _FASTEST_BOBBING_M_S * elapsed_s
+    is_bobbing = open_part[5, 5] > 0.8 and not is_climbing
     return steady_twist * (1, 1, 1, 1, 1, not is_bobbing)
 
 

@@ -58,12 +58,12 @@ class PairTracker(Generic[Frame]):
         is_unsure = prediction.is_unsure and not (scene.is_degenerate and prediction.was_degenerate)
         if (is_unsure or slipped) and not scene.is_tunnel:
             fits = [best, *map(fit_from, previous_scene.other_guesses(scene, guess, prediction.elapsed_s))]
-            best = fits[likeliest([fit.firmness if fit else -math.inf for fit in fits], prediction)]
+            best = fits[likeliest([fit.support if fit else None for fit in fits], prediction)]
             best = best and (fit_from(best.pose) or best)  # From a rough guess, one pass may not have settled.
         if best is None:
             return None
         self._previous, self._last_misfit = current, best.misfit
-        motion = scene.coasted(best.pose, guess, prediction.elapsed_s)
+        motion = scene.coasted(best.pose, guess, prediction.is_climbing)
         # By way of a twist, so that a float32 rotation's rounding does not pile up over a drive.
         twist = twist_between(np.eye(4), motion)
         return Estimate(advance(prediction.world_from_last, twist), twist * prediction.sweep_share, scene.is_degenerate)

@@ -62,7 +62,7 @@ class MapTracker:
         points = alignment.sweep.deskewed(prediction.sweep_twist)
         moves = candidate_moves(reference, points, self._cell_m, prediction.elapsed_s)
         fits = [fit, *(alignment.fit(guess @ move, _SEARCH_STRIDE, _SEARCH_DOUBT) for move in moves)]
-        best = fits[likeliest([each.support.firmness for each in fits], prediction)]
+        best = fits[likeliest([each.support for each in fits], prediction)]
         return fit if best is fit else alignment.fit(best.estimate.world_from_sensor, doubt=_SEARCH_DOUBT)
 
     def _remember(self, thinned: Sweep, estimate: Estimate, cell_m: float) -> None:

@@ -23,7 +23,7 @@ class Fit(NamedTuple):
     """(4, 4)."""
     misfit: float
     """How much worse it fits there than it fits itself."""
-    firmness: float
+    support: Support
 
 
 class Scene:
@@ -48,19 +48,19 @@ class Scene:
 
     def fit(self, later: "Scene", pose: np.ndarray) -> Fit:
         found = self._support_for(later, pose)
-        return Fit(pose, later._support.score - found.score, found.firmness)
+        return Fit(pose, later._support.score - found.score, found)
 
     def other_guesses(self, later: "Scene", guess: np.ndarray, elapsed_s: float) -> list[np.ndarray]:
         """(4, 4) poses of `later` in this scene's frame, from a wide search around `guess`."""
         reference = transform_points(inverse(guess), self._points)
         return [guess @ move for move in candidate_moves(reference, later._points, self._cell_m, elapsed_s)]
 
-    def coasted(self, pose: np.ndarray, guess: np.ndarray, elapsed_s: float) -> np.ndarray:
+    def coasted(self, pose: np.ndarray, guess: np.ndarray, is_climbing: bool) -> np.ndarray:
         """The (4, 4) `pose`, but as `guess` in the directions that this scene leaves open."""
         if not self.is_degenerate:
             return pose
         open_part = self._support.open_part(self._strictness)
-        target = advance(np.eye(4), coasting_twist(twist_between(np.eye(4), guess), open_part, elapsed_s))
+        target = advance(np.eye(4), coasting_twist(twist_between(np.eye(4), guess), open_part, is_climbing))
         return advance(pose, open_part @ twist_between(pose, target))
 
     def _support_for(self, other: "Scene", pose: np.ndarray) -> Support:

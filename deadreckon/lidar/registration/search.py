@@ -1,10 +1,12 @@
 """Candidate poses for when the motion cannot be predicted: two scans' upright things, correlated from above."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from deadreckon.jit import kernel
+from deadreckon.lidar.registration.observability import Support
 from deadreckon.lidar.registration.tracker import Prediction
 from deadreckon.lidar.registration.twists import advance
 
@@ -18,6 +20,8 @@ _LEAST_HEIGHT_CELLS = 0.6
 # In units of `Support.firmness`. Sparse scans make few planes, and then the search's own order is the better judge.
 _PREDICTION_HEAD_START = 0.5
 _BEST_CANDIDATE_HEAD_START = 0.35
+# Chance matches face every way, so a pose that fits nothing can seem firmer than the true one in a room with no floor.
+_LEAST_SHARE_OF_MOST_AGREEING = 0.2
 
 
 def candidate_moves(reference: np.ndarray, points: np.ndarray, cell_m: float, elapsed_s: float) -> list[np.ndarray]:
@@ -44,9 +48,10 @@ def candidate_moves(reference: np.ndarray, points: np.ndarray, cell_m: float, el
     return moves
 
 
-def likeliest(firmnesses: list[float], prediction: Prediction) -> int:
-    """Which pose to take, from the `Support.firmness` reached from the prediction and then from each candidate."""
-    scores = np.array(firmnesses)
+def likeliest(supports: Sequence[Support | None], prediction: Prediction) -> int:
+    """Which pose to take, from the `Support` reached from the prediction and then from each candidate."""
+    fewest = _LEAST_SHARE_OF_MOST_AGREEING * max((each.agreeing for each in supports if each), default=0)
+    scores = np.array([each.firmness if each and each.agreeing >= fewest else -np.inf for each in supports])
     scores[0] += _PREDICTION_HEAD_START * prediction.velocity_known
     scores[1:2] += _BEST_CANDIDATE_HEAD_START * (prediction.is_unsure and not prediction.was_degenerate)
     return int(scores.argmax())

@@ -30,6 +30,8 @@ class Prediction:
     sweep_share: float
     """The sweep's duration over `elapsed_s`."""
     velocity_known: bool
+    is_climbing: bool
+    """Whether it has been going up or down fast for some scans."""
     was_degenerate: bool
     is_unsure: bool
     """Whether the sensor may be too far from here for a local method: at the start, after a gap, in a tunnel."""
