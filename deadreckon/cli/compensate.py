@@ -3,10 +3,8 @@
 import argparse
 import itertools
 import json
-import os
 import sys
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,8 +31,6 @@ from deadreckon.report.replay import Clip
 FORMAT_VERSION = 1
 _LATENCIES_MS = (50.0, 100.0, 200.0, 300.0)
 _SHOWN_LATENCY_MS = 200
-_MOST_THREADS = 4
-"""Each holds a whole match's estimates."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -100,21 +96,19 @@ def run(args: argparse.Namespace) -> None:
 def _results(
     tracks: Tracks, methods: Mapping[str, Predictor], links: Sequence[Link], hit_radius: float
 ) -> list[dict[str, Any]]:
-    def measure(link: Link, name: str) -> dict[str, Any]:
-        outcome, radii = score_with_radii(tracks, link, methods[name])
-        hits = hits_from_all_sides(outcome.estimate, outcome.judged, hit_radius)
+    results, linear_error = [], 0.0
+    for link, (name, method) in tqdm(list(itertools.product(links, methods.items())), leave=False, disable=None):
+        outcome, radii = score_with_radii(tracks, link, method)
+        hits, errors = hits_from_all_sides(outcome.estimate, outcome.judged, hit_radius), outcome.errors
+        linear_error = errors.mean() if name == LINEAR else linear_error
         figures = summarise(outcome, hits, np.arange(len(hits)))
-        return (
+        results.append(
             {"method": name, "latency_ms": link.latency_ms}
             | {key: value for key, value in figures.items() if key.startswith(("error", "hit", "messages", "samples"))}
-            | {"ratio": None, "coverage": None if radii is None else float((outcome.errors <= radii).mean())}
+            | {"ratio": float(errors.mean() / linear_error) if linear_error else None}
+            | {"coverage": None if radii is None else float((errors <= radii).mean())}
         )
-
-    jobs = list(itertools.product(links, methods))
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        results = list(tqdm(pool.map(measure, *zip(*jobs, strict=True)), total=len(jobs), leave=False, disable=None))
-    linear = {row["latency_ms"]: row["error"] for row in results if row["method"] == LINEAR}
-    return [row | {"ratio": row["error"] / base} if (base := linear[row["latency_ms"]]) else row for row in results]
+    return results
 
 
 def _check_free(out: Path) -> None:

@@ -83,10 +83,10 @@ def _gather(
         away_x = max(bounds[group, 0] - x, x - bounds[group, 2])
         if max(away_x, bounds[group, 1] - y, y - bounds[group, 3]) > reach:
             continue
-        for wall in range(group * _GROUP, min((group + 1) * _GROUP, len(walls))):
+        for wall in range(np.uint64(group * _GROUP), np.uint64(min((group + 1) * _GROUP, len(walls)))):
             x1, y1, x2, y2 = walls[wall, 0] - x, walls[wall, 1] - y, walls[wall, 2] - x, walls[wall, 3] - y
-            near = max(min(x1, x2), -max(x1, x2), min(y1, y2), -max(y1, y2)) <= reach
-            found[count] = wall
+            near = (abs(x1 + x2) - abs(x1 - x2) <= 2 * reach) & (abs(y1 + y2) - abs(y1 - y2) <= 2 * reach)
+            found[np.uint64(count)] = wall
             count += near & (x1 * y2 <= y1 * x2) & (z < walls[wall, 4])
     return count
 
@@ -117,7 +117,10 @@ def _crossing(low: Any, high: Any, per_speed: Any) -> tuple[Any, Any]:
 @kernel
 def _clearances(walls: np.ndarray, bounds: np.ndarray, position: np.ndarray, radius: float, reach: float) -> np.ndarray:
     f = np.float32  # Sixteen bearings then fit in one vector register.
-    clear, found = np.full((len(position), BEARINGS), reach, dtype=np.float32), np.empty(len(walls) + 1, dtype=np.int64)
+    clear, found = (
+        np.full((len(position), BEARINGS), reach, dtype=np.float32),
+        np.empty(len(walls) + 1, dtype=np.uint64),
+    )
     radius = max(0.99 * radius, 1e-5 * reach)  # A player who touches a wall can still move along it.
     rays = BEARINGS // 4
     for row in range(len(position)):
@@ -162,7 +165,7 @@ def _first_contact(
 
 @kernel
 def _slide(walls: np.ndarray, bounds: np.ndarray, start: np.ndarray, wish: np.ndarray, radius: float) -> np.ndarray:
-    found = np.empty(len(walls) + 1, dtype=np.int64)
+    found = np.empty(len(walls) + 1, dtype=np.uint64)
     for row in range(len(start)):
         origin = complex(start[row, 0], start[row, 1])
         place, move = origin, complex(wish[row, 0], wish[row, 1]) - origin

@@ -3,8 +3,11 @@
 Samples within an episode are far from independent, so the bootstrap draws whole episodes.
 """
 
+import functools
+
 import numpy as np
 
+from deadreckon.jit import kernel
 from deadreckon.netcode.scoring import Outcome, horizontal_distance
 
 _RESAMPLES = 1000
@@ -31,29 +34,36 @@ def _with_interval(name: str, value: float, resampled: np.ndarray) -> dict[str, 
     return {name: value, f"{name}_low": low, f"{name}_high": high}
 
 
-def _draws(episode: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Episodes numbered from 0, and for each resample how often each is drawn. One episode gives no resamples."""
-    names, numbered = np.unique(episode, return_inverse=True)
-    rng, count = np.random.default_rng(0), len(names)
-    resamples = _RESAMPLES if count > 1 else 0
-    return numbered, [np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(resamples)]
+@functools.lru_cache(2)
+def _draws(episodes: int) -> np.ndarray:
+    """(resamples, episodes) how often each is drawn. One episode gives no resamples."""
+    rng = np.random.default_rng(0)
+    drawn = [np.bincount(rng.integers(episodes, size=episodes), minlength=episodes) for _ in range(_RESAMPLES)]
+    return np.array(drawn, dtype=np.int32)[: _RESAMPLES * (episodes > 1)]
 
 
 def _resampled_means(values: np.ndarray, episode: np.ndarray) -> np.ndarray:
-    numbered, draws = _draws(episode)
+    numbered = np.unique(episode, return_inverse=True)[1]
     sums, sizes = np.bincount(numbered, values), np.bincount(numbered)
-    return np.array([(drawn @ sums) / (drawn @ sizes) for drawn in draws])
+    draws = _draws(len(sizes))
+    return np.einsum("re,e", draws, sums) / np.einsum("re,e", draws, sizes)
 
 
 def _resampled_p95(values: np.ndarray, episode: np.ndarray) -> np.ndarray:
-    numbered, draws = _draws(episode)
-    worst_first = np.argsort(-values)
-    sizes, owners = np.bincount(numbered), numbered[worst_first]
-    percentiles = []
-    for drawn in draws:
-        above = 0.05 * (drawn @ sizes)
-        tail = np.cumsum(drawn[owners[: len(owners) // 10 + 1]])  # Nearly always, the worst tenth holds the answer.
-        if tail[-1] < above:
-            tail = np.cumsum(drawn[owners])
-        percentiles.append(values[worst_first[np.searchsorted(tail, above)]])
-    return np.array(percentiles)
+    numbered, worst_first = np.unique(episode, return_inverse=True)[1], np.argsort(-values)
+    sizes = np.bincount(numbered)
+    draws = _draws(len(sizes))
+    return values[worst_first[_ranks_at(draws, numbered[worst_first], 0.05 * np.einsum("re,e", draws, sizes))]]
+
+
+@kernel
+def _ranks_at(draws: np.ndarray, owners: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """For each resample, the first of the samples, by their episodes in `owners`, that brings it to its count."""
+    ranks = np.empty(len(draws), np.int64)
+    for resample in range(len(draws)):
+        rank, seen = 0, draws[resample, owners[0]]
+        while seen < counts[resample]:
+            rank += 1
+            seen += draws[resample, owners[rank]]
+        ranks[resample] = rank
+    return ranks

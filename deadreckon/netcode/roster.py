@@ -16,12 +16,14 @@ _TIME, _YAW, _POSITION = 0, 1, slice(2, None)
 
 
 class Roster:
-    """Arrays with a row for each player, in the order of `slots`. The oldest update pads the front of its row."""
+    """A ring of updates for each player, in the order of `slots`. The oldest update pads a ring that is not full."""
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.slots: dict[Hashable, int] = {}
         self._updates = np.empty((1, capacity, 5))
+        self._ends: list[int] = []
+        """Where in its ring each player's newest update lies."""
         self._motion: dict[int, Sequence[Sequence[float]]] = {}
         self._strays: dict[Hashable, list[tuple[float, ...]]] = {}
         """Each player's latest run of updates that came in order, yet too late for any link to explain."""
@@ -37,9 +39,12 @@ class Roster:
             if slot == len(self._updates):
                 self._updates = np.concatenate([self._updates] * 2)
             self._updates[slot] = update
-        elif not _insert(self._updates, slot, *update):
-            self._note_late(player, update)
-            return False
+            self._ends.append(0)
+        else:
+            self._ends[slot], is_newest = _insert(self._updates, slot, self._ends[slot], *update)
+            if not is_newest:
+                self._note_late(player, update)
+                return False
         if self._strays:
             self._strays.pop(player, None)
         if motion:
@@ -53,31 +58,34 @@ class Roster:
         self._strays.pop(player, None)
         self.slots = {name: slot for slot, name in enumerate(self.slots)}
         self._motion = {slot - (slot > gone): motion for slot, motion in self._motion.items() if slot != gone}
+        del self._ends[gone]
         self._updates[gone:-1] = self._updates[gone + 1 :]
 
     @property
     def newest_time(self) -> np.ndarray:
         """(P,)."""
-        return self._updates[: len(self.slots), -1, _TIME]
+        return _newest_times(self._updates, np.array(self._ends, dtype=np.int64))
 
     def newest(self, player: Hashable) -> tuple[float, np.ndarray]:
         """The time and position of a player's newest update."""
-        update = self._updates[self.slots[player], -1]
+        slot = self.slots[player]
+        update = self._updates[slot, self._ends[slot]]
         return update[_TIME], update[_POSITION]
 
     def last_step(self, player: Hashable) -> tuple[np.ndarray, np.ndarray, float]:
         """A player's last two positions, and the seconds between them."""
-        rows = self._updates[self.slots[player]]
-        return rows[-2, _POSITION], rows[-1, _POSITION], rows.item(-1, _TIME) - rows.item(-2, _TIME)
+        slot = self.slots[player]
+        rows, end = self._updates[slot], self._ends[slot]
+        return rows[end - 1, _POSITION], rows[end, _POSITION], rows.item(end, _TIME) - rows.item(end - 1, _TIME)
 
     def window(self, history: int, with_others: bool = False) -> Window:
         """Every player's last `history` updates."""
-        players, motion = len(self.slots), None
+        motion = None
         if self._motion:
-            motion = np.full((players, 2, 3), np.nan)
+            motion = np.full((len(self.slots), 2, 3), np.nan)
             motion[list(self._motion)] = list(self._motion.values())
-        time, position, yaw, count = _columns(self._updates[:players], history)
-        others = others_now(self.newest_time.copy(), time, position) if with_others else None
+        newest_time, time, position, yaw, count = _columns(self._updates, np.array(self._ends, dtype=np.int64), history)
+        others = others_now(newest_time, time, position) if with_others else None
         return Window(time, position, yaw, count, motion, others=others)
 
     def _note_late(self, player: Hashable, update: tuple[float, ...]) -> None:
@@ -98,39 +106,55 @@ class Roster:
                 self.add(player, stray)
 
 
+# A ring's rows are counted back from its `end`, and a negative index wraps around by itself.
 @kernel
-def _insert(updates: np.ndarray, slot: int, time: float, yaw: float, x: float, y: float, z: float) -> bool:
-    """Put an update in its place, unless it is there already or too old to keep. Tell whether it is the newest."""
-    rows, last = updates[slot], updates.shape[1] - 1
-    place = last
-    while place >= 0 and rows[place, _TIME] > time + _SAME_TIME_S:
-        place -= 1
-    if place >= 0 and rows[place, _TIME] >= time - _SAME_TIME_S:
-        return False
-    start, end = place, place + 1
-    if place < 0:  # The oldest yet takes the padding's place, if there is any.
-        start = 0
-        while end < last and rows[end + 1, _TIME] == rows[0, _TIME]:
-            end += 1
-    values = rows.reshape(-1)
-    for value in range(np.uint64(5 * start)):  # Flat and unsigned, so that it vectorises.
-        values[value] = values[value + np.uint64(5)]
-    for row in range(start, end):
-        rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3], rows[row, 4] = time, yaw, x, y, z
-    return place == last
+def _insert(
+    updates: np.ndarray, slot: int, end: int, time: float, yaw: float, x: float, y: float, z: float
+) -> tuple[int, bool]:
+    """Put an update in its place, unless it is there already or too old to keep.
+
+    Gives the ring's new end, and whether this update is the newest.
+    """
+    rows, capacity = updates[slot], updates.shape[1]
+    later = 0
+    while later < capacity and rows[end - later, _TIME] > time + _SAME_TIME_S:
+        later += 1
+    if later == capacity:  # The oldest yet takes the padding's place, if there is any.
+        oldest = rows[end + 1 - capacity, _TIME]
+        while later > 1 and rows[end + 2 - later, _TIME] == oldest:
+            later -= 1
+            rows[end - later] = time, yaw, x, y, z
+        return end, False
+    if rows[end - later, _TIME] >= time - _SAME_TIME_S:
+        return end, False
+    end = (end + 1) % capacity
+    for back in range(later):
+        for column in range(5):
+            rows[end - back, column] = rows[end - back - 1, column]
+    rows[end - later] = time, yaw, x, y, z
+    return end, later == 0
 
 
 @kernel
-def _columns(updates: np.ndarray, history: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    players, skipped = len(updates), updates.shape[1] - history
+def _newest_times(updates: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    times = np.empty(len(ends))
+    for player in range(len(ends)):
+        times[player] = updates[player, ends[player], _TIME]
+    return times
+
+
+@kernel
+def _columns(updates: np.ndarray, ends: np.ndarray, history: int) -> tuple[np.ndarray, ...]:
+    players, newest_time = len(ends), _newest_times(updates, ends)
     time, position, yaw = np.empty((players, history)), np.empty((players, history, 3)), np.empty((players, history))
     count = np.full(players, history)
     for player in range(players):
-        for row in range(history):
-            time[player, row] = updates[player, skipped + row, _TIME] - updates[player, -1, _TIME]
-            yaw[player, row] = updates[player, skipped + row, _YAW]
+        for column in range(history):
+            row = ends[player] + 1 - history + column
+            time[player, column] = updates[player, row, _TIME] - newest_time[player]
+            yaw[player, column] = updates[player, row, _YAW]
             for axis in range(3):
-                position[player, row, axis] = updates[player, skipped + row, 2 + axis]
+                position[player, column, axis] = updates[player, row, 2 + axis]
         while count[player] > 1 and time[player, 1 - count[player]] == time[player, 0]:
             count[player] -= 1
-    return time, position, yaw, count
+    return newest_time, time, position, yaw, count

@@ -34,7 +34,7 @@ class Smoother:
             offset = np.where(goes_on[:, None], self._drawn[before] - compensator.estimates(self._time), 0)
             drawn = guarded.within_walls(drawn, drawn + offset * share_left(time - self._time, self._half_life_ms))
         self._slots, self._time = dict(roster.slots), time
-        self._drawn, self._newest_time = drawn, roster.newest_time.copy()
+        self._drawn, self._newest_time = drawn, roster.newest_time
         return compensator.by_player(drawn)
 
 
