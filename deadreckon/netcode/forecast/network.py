@@ -88,13 +88,7 @@ class ForecastNetwork(nn.Module):
         return displacement.T, (paths.log_radius.exp() * self.widening[:, None] * weights).sum(0).relu()
 
     def paths(
-        self,
-        offset: Tensor,
-        yaw: Tensor,
-        others: Tensor,
-        clearance: Tensor,
-        floor: Tensor,
-        trails: Tensor,
+        self, offset: Tensor, yaw: Tensor, others: Tensor, clearance: Tensor, floor: Tensor, trails: Tensor
     ) -> Paths:
         the = self.the
         # Each factor is 1 or NaN.
