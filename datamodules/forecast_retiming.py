@@ -12,6 +12,8 @@ from scipy.interpolate import Akima1DInterpolator
 from deadreckon.netcode.tracks import Tracks
 
 _UNEVEN, _WIDEST_RANGE = 1.1, 4
+_ROUNDING_S = 0.0015
+"""A steady tick's gaps differ by less than this when its stamps are whole milliseconds."""
 _RATE_MARGIN = 1.15
 _LATE_FRAME = 0.6
 """The most by which a gap exceeds the shortest, as a share of it."""
@@ -25,7 +27,8 @@ def uneven_gaps(matches: Sequence[Tracks]) -> tuple[float, float] | None:
         return None
     short, long = np.quantile(gaps, [0.1, 0.9])
     short = max(short, long / _WIDEST_RANGE)  # Updates that come in bursts are no sign of such a rate.
-    return (short / _RATE_MARGIN, long * _RATE_MARGIN) if long > _UNEVEN * short else None
+    is_uneven = long > max(_UNEVEN * short, short + _ROUNDING_S)
+    return (short / _RATE_MARGIN, long * _RATE_MARGIN) if is_uneven else None
 
 
 def retimed(tracks: Tracks, gap_s: float, rng: np.random.Generator) -> Tracks:

@@ -52,8 +52,11 @@ class Match:
 def with_retimings(matches: Sequence[Match], seed: int) -> list[Match]:
     """If the game's rate varies, each match several times over, at rates across that range."""
     rng, gaps = np.random.default_rng(seed), uneven_gaps([match.tracks for match in matches])
-    copies = min(_RETIMINGS, _MOST_RETIMED_ROWS // sum(len(match.tracks) for match in matches))
-    if not gaps or copies < 2:
+    if not gaps:
+        return list(matches)
+    seconds = sum(match.tracks.age[np.cumsum(match.tracks.lengths) - 1].sum() for match in matches)
+    copies = min(_RETIMINGS, int(_MOST_RETIMED_ROWS / np.mean(seconds / np.geomspace(*gaps, _RETIMINGS))))
+    if copies < 2:
         return list(matches)
     return [replace(match, share=_SHARE_AS_RECORDED) for match in matches] + [
         Match(
@@ -86,7 +89,8 @@ class Samples:
             arrivals = [_arrived(tracks, link, share * match.share * thinning, rng) for link, share in links.items()]
             rows = np.vstack([windows for windows, _ in arrivals])
             later = tracks.clock[rows[:, -1], None] + KNOTS_S
-            path = tracks.position_at(later.ravel()).reshape(*later.shape, -1) - tracks.position[rows[:, -1:]]
+            path = tracks.position_at(later.ravel()).reshape(*later.shape, tracks.position.shape[1])
+            path -= tracks.position[rows[:, -1:]]
             path[later > tracks.clock[tracks.last_row[rows[:, -1:]]] + 1e-4] = np.nan
             parts.append(
                 {"rows": (rows + first_row).astype(np.int32), "path": path[..., :2].astype(np.float32)}

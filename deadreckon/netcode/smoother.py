@@ -29,7 +29,8 @@ class Smoother:
         if self._slots and roster.slots and time >= self._time:
             before = np.array([self._slots.get(name, -1) for name in roster.slots])
             unbroken_since = roster.newest_time - guarded.unbroken_s(roster.window(guarded.history))
-            goes_on = (before >= 0) & (unbroken_since <= self._newest_time[before] + 1e-6)
+            last_newest = self._newest_time[before]
+            goes_on = (before >= 0) & (unbroken_since <= last_newest + 1e-6) & (last_newest <= roster.newest_time)
             # How far the last frame lay from where today's updates would have put it.
             offset = np.where(goes_on[:, None], self._drawn[before] - compensator.estimates(self._time), 0)
             drawn = guarded.within_walls(drawn, drawn + offset * share_left(time - self._time, self._half_life_ms))

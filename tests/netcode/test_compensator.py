@@ -95,6 +95,15 @@ def test_nobody_stays_frozen_when_the_clock_goes_back(method, before):
     assert after.predict(1.3)["ann"].tolist() == fresh.predict(1.3)["ann"].tolist()
 
 
+def test_smoother_does_not_glide_from_the_old_clocks_place():
+    players = fed("for", [(1e9, (5000, 5000, 0), 0)])
+    display = Smoother(players)
+    for time, position, yaw in eastwards(16):
+        players.observe("ann", time, position, yaw)
+        drawn = display.predict(time + 0.1)["ann"]
+    assert drawn == pytest.approx(players.predict(time + 0.1)["ann"])
+
+
 def test_very_old_updates_among_fresh_ones_are_no_new_clock():
     fresh = eastwards(40, first_tic=9000)
     players = fed("for", [update for pair in zip(fresh, curving(), strict=True) for update in pair])

@@ -32,7 +32,7 @@ class Forecaster(Predictor):
         self.usual_speed, self._body_radius = stored.settings["usual_speed"], stored.settings["body_radius"]
         check_number("usual_speed", self.usual_speed, 1e-15)
         check_number("body_radius", self._body_radius)
-        self._reads_trails = bool(stored.settings["knows"]["trails"])
+        self._reads_trails, self._knows_height = (bool(stored.settings["knows"][name]) for name in ("trails", "height"))
         self._level: Level | None = None
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # A game's other cores are busy, and a tick is too small to share.
@@ -50,7 +50,7 @@ class Forecaster(Predictor):
 
     def new_trails(self) -> Trails | None:
         """For a new match, if it was trained to read them."""
-        return Trails(self.usual_speed) if self._reads_trails else None
+        return Trails(self.usual_speed, self._knows_height) if self._reads_trails else None
 
     def receive(self, tracks: Tracks, rows: np.ndarray) -> Tracks:
         trails = self.new_trails()

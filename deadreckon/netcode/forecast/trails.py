@@ -22,8 +22,9 @@ _SIDE, _STOREYS = 512, 16
 class Trails:
     """A grid of 4 MB that wraps around. Each cell has a bit for each eighth of the compass."""
 
-    def __init__(self, usual_speed: float) -> None:
-        self._grid, self._per_speed = np.zeros((_STOREYS, _SIDE, _SIDE), np.uint8), 1 / usual_speed
+    def __init__(self, usual_speed: float, by_height: bool = True) -> None:
+        self._grid = np.zeros((_STOREYS if by_height else 1, _SIDE, _SIDE), np.uint8)
+        self._per_speed = 1 / usual_speed
 
     def mark(self, start: np.ndarray, end: np.ndarray, gap_s: float) -> None:
         """One player's step between two positions, unless it is too long to have been walked in a straight line."""
@@ -66,13 +67,13 @@ def _mark(grid: np.ndarray, per_speed: float, start: np.ndarray, end: np.ndarray
     for part in range(parts):
         x, y = _cell(end[0] * scale - dx * part / parts), _cell(end[1] * scale - dy * part / parts)
         for near in range(storey - 1, storey + 2):
-            grid[near & (_STOREYS - 1), x, y] |= bit
+            grid[near & (len(grid) - 1), x, y] |= bit
 
 
 @kernel
 def _look(grid: np.ndarray, per_speed: float, start: np.ndarray, end: np.ndarray, seen: np.ndarray) -> None:
     course, scale = np.arctan2(end[1] - start[1], end[0] - start[0]), per_speed / _CELL_S
-    storey = _storey(end, per_speed) & (_STOREYS - 1)
+    storey = _storey(end, per_speed) & (len(grid) - 1)
     for way in range(len(_TURNS)):
         bearing = course + _TURNS[way]
         eighth = int(np.floor(bearing * 4 / np.pi - 0.5))
