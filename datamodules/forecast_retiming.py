@@ -33,12 +33,12 @@ def uneven_gaps(matches: Sequence[Tracks]) -> tuple[float, float] | None:
 
 def retimed(tracks: Tracks, gap_s: float, rng: np.random.Generator) -> Tracks:
     """Updates about `gap_s` apart, each stamped slightly wrongly."""
-    lengths = (tracks.age[np.cumsum(tracks.lengths) - 1] / gap_s).astype(int) + 1
+    lengths = (tracks.durations_s / gap_s).astype(int) + 1
     segment = np.repeat(np.arange(len(lengths)), lengths)
-    first = (np.cumsum(tracks.lengths) - tracks.lengths)[segment]
+    first = tracks.starts[segment]
     ages = np.cumsum(1 + _LATE_FRAME * rng.random(len(segment)) ** 3) * gap_s / (1 + _LATE_FRAME / 4)
     ages -= ages[np.cumsum(lengths) - lengths][segment]
-    kept = ages <= tracks.age[tracks.last_row[first]]
+    kept = ages <= tracks.durations_s[segment]
     segment, first, ages = segment[kept], first[kept], ages[kept]
 
     errors = rng.laplace(size=len(ages)) * rng.exponential(_STAMP_ERROR_S, len(lengths))[segment]

@@ -54,7 +54,7 @@ def with_retimings(matches: Sequence[Match], seed: int) -> list[Match]:
     rng, gaps = np.random.default_rng(seed), uneven_gaps([match.tracks for match in matches])
     if not gaps:
         return list(matches)
-    seconds = sum(match.tracks.age[np.cumsum(match.tracks.lengths) - 1].sum() for match in matches)
+    seconds = sum(match.tracks.durations_s.sum() for match in matches)
     copies = min(_RETIMINGS, int(_MOST_RETIMED_ROWS / np.mean(seconds / np.geomspace(*gaps, _RETIMINGS))))
     if copies < 2:
         return list(matches)

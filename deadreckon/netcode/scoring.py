@@ -69,7 +69,7 @@ def score(tracks: Tracks, link: Link, method: Predictor, warm_up_s: float = 0.0)
     elif isinstance(method, Wait):
         true = judged = late
         added_delay_ms = 1000 * float(np.nanmean(delivery.waits(np.union1d(rows, seen))) + uplink)
-    seconds = float(tracks.age[np.cumsum(tracks.lengths) - 1].sum())
+    seconds = float(tracks.durations_s.sum())
     messages_per_s = (int(sent.sum()) - len(tracks.lengths)) / seconds if seconds else 0.0
     return Outcome(rows, tracks.segment[rows], late, estimate, true, judged, messages_per_s, added_delay_ms)
 

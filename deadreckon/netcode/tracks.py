@@ -67,10 +67,20 @@ class Tracks:
         """(N,) each row's segment."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
+    @property
+    def starts(self) -> np.ndarray:
+        """(S,) each segment's first row."""
+        return np.cumsum(self.lengths) - self.lengths
+
+    @property
+    def durations_s(self) -> np.ndarray:
+        """(S,)."""
+        return self.age[self.starts + self.lengths - 1]
+
     @cached_property
     def first_row(self) -> np.ndarray:
         """(N,) where each row's segment starts."""
-        return (np.cumsum(self.lengths) - self.lengths)[self.segment]
+        return self.starts[self.segment]
 
     @cached_property
     def last_row(self) -> np.ndarray:
@@ -84,7 +94,7 @@ class Tracks:
     @cached_property
     def clock(self) -> np.ndarray:
         """(N,) seconds on one clock, along which the segments lie end to end, a second apart."""
-        spans = self.age[np.cumsum(self.lengths) - 1] + 1
+        spans = self.durations_s + 1
         return self.age + (np.cumsum(spans) - spans)[self.segment]
 
     def position_at(self, clock: np.ndarray) -> np.ndarray:

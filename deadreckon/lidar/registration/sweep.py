@@ -39,7 +39,7 @@ class Sweep:
 
 @kernel
 def _clockwise_turns(xyz: np.ndarray) -> np.ndarray:
-    """`-arctan2(y, x) / 2π` to 3e-6, from a fitted polynomial: it vectorises, and is ten times as fast."""
+    """`-arctan2(y, x) / 2π` to 3e-6, from a fitted polynomial: it vectorises, and is several times as fast."""
     f = np.float32
     turns = np.empty(len(xyz) // 3, f)
     for i in range(len(turns)):

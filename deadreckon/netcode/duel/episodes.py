@@ -28,7 +28,7 @@ def split_episodes(tracks: Tracks, split: str) -> Iterator[Episode]:
     """A player's run that is too short to hold any out is all for training."""
     assert tracks.keys is not None and tracks.shooter is not None
     poses = np.column_stack([tracks.position, tracks.yaw])
-    for first, length in zip(np.cumsum(tracks.lengths) - tracks.lengths, tracks.lengths, strict=True):
+    for first, length in zip(tracks.starts, tracks.lengths, strict=True):
         count = length // _TICS
         held_out = max(round(_HELD_OUT * count), 1) if count >= 3 else 0
         val, test = count - 2 * held_out, count - held_out

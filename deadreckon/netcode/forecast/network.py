@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from deadreckon.netcode.forecast.features import FEATURES, Features, coasting_s
 from deadreckon.netcode.forecast.inputs import KNOTS_S
-from deadreckon.netcode.forecast.layout import Constants, out_of_frame
+from deadreckon.netcode.forecast.layout import Constants, less_the_next, out_of_frame
 from deadreckon.netcode.forecast.surroundings import SLIDE_KNOTS
 from deadreckon.netcode.forecast.trails import TRAILS_SHAPE
 
@@ -66,7 +66,7 @@ class ForecastNetwork(nn.Module):
             per_interval=1 / (KNOTS_S - starts)[:, None],
             # Past the last knot, the last interval's motion goes on.
             most=np.append(np.ones(len(KNOTS_S) - 1), 1e6)[:, None],
-            share_to_weight=np.eye(len(KNOTS_S)) - np.eye(len(KNOTS_S), k=1),
+            share_to_weight=less_the_next(len(KNOTS_S), len(KNOTS_S)),
         )
 
     def forward(
